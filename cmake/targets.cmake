@@ -2,8 +2,8 @@
 
 function(titrate_warnings target)
   target_compile_options(${target} PRIVATE
-    $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wshadow -Wno-missing-field-initializers>
-    $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${TITRATE_WERROR}>>:-Werror>)
+    $<$<COMPILE_LANGUAGE:C,CXX>:-Wall -Wextra -Wshadow -Wno-missing-field-initializers>
+    $<$<AND:$<COMPILE_LANGUAGE:C,CXX>,$<BOOL:${TITRATE_WERROR}>>:-Werror>)
 endfunction()
 
 # titrate_library(NAME SOURCES ... [PUBLIC libraries...] [PRIVATE libraries...]) makes titrate::NAME.

@@ -4,7 +4,7 @@ add_library(titrate::backend ALIAS titrate_backend)
 target_link_libraries(titrate_backend INTERFACE titrate::base)
 
 find_package(Eigen3 REQUIRED NO_MODULE GLOBAL)
-titrate_library(linear_algebra SOURCES linear_algebra.cpp PRIVATE Eigen3::Eigen)
+titrate_library(linear_algebra SOURCES linear_algebra.cpp PRIVATE $<BUILD_LOCAL_INTERFACE:Eigen3::Eigen>)
 
 titrate_library(reference
   SOURCES reference/arrays.cpp reference/backend.cpp reference/layers.cpp reference/q_network.cpp

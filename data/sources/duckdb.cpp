@@ -30,7 +30,8 @@ int reap(pid_t process) {
 
 std::optional<fs::path> find_duckdb() {
   std::error_code unknown;
-  std::vector<fs::path> folders{fs::read_symlink("/proc/self/exe", unknown).parent_path()};
+  const fs::path beside = fs::read_symlink("/proc/self/exe", unknown).parent_path();
+  std::vector<fs::path> folders{beside, beside.parent_path() / "libexec/titrate"};
   if (const char* path = std::getenv("PATH")) std::ranges::copy(split(path, ':'), std::back_inserter(folders));
   for (const fs::path& folder : folders) {
     fs::path program = folder / "duckdb";
@@ -51,8 +52,8 @@ DuckDb::DuckDb(std::string_view script, fs::path folder) : folder_(std::move(fol
   const std::optional<fs::path> program = find_duckdb();
   if (!program) {
     throw Error(
-        "this needs the duckdb program, beside titrate or on PATH; './run build' installs it, and so does "
-        "'pip install duckdb-cli'");
+        "this needs the duckdb program, beside titrate or on PATH; get it with 'pipx install duckdb-cli' or "
+        "'pip install duckdb-cli', or in titrate's source folder with './run build'");
   }
   write_file(folder_ / "script.sql", script);
   Pipe output;

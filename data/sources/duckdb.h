@@ -11,7 +11,7 @@
 
 namespace titrate::data {
 
-// The duckdb program beside the running one, or else on PATH.
+// The duckdb program beside the running one, where `cmake --install` puts it, or else on PATH.
 std::optional<std::filesystem::path> find_duckdb();
 
 // `text` as an SQL string.

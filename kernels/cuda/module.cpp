@@ -2,23 +2,10 @@
 
 #include <dlfcn.h>
 
-#include <filesystem>
-
 #include "base/error.h"
+#include "base/modules.h"
 
 namespace titrate::kernels::cuda {
-namespace {
-
-constexpr const char* kModule = "libtitrate_cuda.so";
-
-// Beside the program if it is there; otherwise wherever the dynamic loader finds it.
-std::filesystem::path module_path() {
-  std::error_code ignored;
-  const auto beside = std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path() / kModule;
-  return beside.is_absolute() && std::filesystem::exists(beside, ignored) ? beside : kModule;
-}
-
-}  // namespace
 
 // Neither library is ever closed: the driver's threads and the module's exceptions outlive any one back end.
 std::unique_ptr<Backend> open_gpu(bool tf32) {
@@ -26,7 +13,7 @@ std::unique_ptr<Backend> open_gpu(bool tf32) {
   if (dlopen("libcuda.so.1", RTLD_LAZY) == nullptr) {
     throw DeviceError("no GPU: NVIDIA's driver is not installed ({})", dlerror());
   }
-  void* module = dlopen(module_path().c_str(), RTLD_LAZY);
+  void* module = dlopen(module_path("libtitrate_cuda.so").c_str(), RTLD_LAZY);
   void* entry = module == nullptr ? nullptr : dlsym(module, "titrate_open_gpu");
   if (entry == nullptr) {
     throw DeviceError("the CUDA module did not load ({}); it is built where nvcc is found, and needs cuBLAS",
