@@ -18,6 +18,13 @@ function(titrate_targets_under folder result)
   set(${result} ${targets} PARENT_SCOPE)
 endfunction()
 
+# The path is linked in from the start. To change it later, CMake would pad it with empty entries, and those make the
+# loader search the working folder for libraries.
+function(titrate_run_path target path)
+  set_target_properties(${target} PROPERTIES
+    INSTALL_RPATH "${path}" INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
+endfunction()
+
 titrate_targets_under(${PROJECT_SOURCE_DIR} targets)
 set(header_patterns "")
 set(components cpu)
@@ -32,7 +39,7 @@ foreach(target IN LISTS targets)
     get_target_property(folder ${target} SOURCE_DIR)
     list(APPEND header_patterns ${folder}/*.h ${folder}/*.inc)
   elseif(type STREQUAL MODULE_LIBRARY)
-    set_target_properties(${target} PROPERTIES INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
+    titrate_run_path(${target} $ORIGIN)
     install(TARGETS ${target} LIBRARY DESTINATION ${private_libraries} COMPONENT ${name} OPTIONAL)
     list(APPEND components ${name})
   endif()
@@ -48,7 +55,8 @@ endforeach()
 
 # The program finds its C++ runtime and its modules by a path from its own, so the whole prefix may be moved.
 file(RELATIVE_PATH from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/titrate)
-set_target_properties(titrate PROPERTIES INSTALL_RPATH $ORIGIN/${from_program})
+titrate_run_path(titrate $ORIGIN/${from_program})
+titrate_run_path(titrate_c "")
 install(TARGETS titrate)
 install(TARGETS titrate_c EXPORT titrate-c-targets FILE_SET HEADERS)
 
