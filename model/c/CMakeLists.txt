@@ -12,6 +12,9 @@ set_target_properties(titrate_c PROPERTIES
   SOVERSION ${PROJECT_VERSION_MAJOR}
   LINK_DEPENDS ${exports})
 target_link_options(titrate_c PRIVATE
-  -static-libstdc++  # Its host may have loaded an older C++ runtime already, so it has a hidden one of its own.
   LINKER:--version-script=${exports},--gc-sections
   LINKER:-z,nodelete)  # OpenMP's idle threads would crash if dlclose took their code away.
+# Its host may have loaded an older C++ runtime already, so it has a hidden one of its own. Sanitizers need just one.
+if(NOT CMAKE_CXX_FLAGS MATCHES -fsanitize)
+  target_link_options(titrate_c PRIVATE -static-libstdc++)
+endif()
