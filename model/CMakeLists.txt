@@ -40,3 +40,5 @@ titrate_library(model
   PRIVATE
     titrate::explain
     ZLIB::ZLIB)
+# It changes no result, but lets the compiler vectorise loops that choose between numbers.
+set_source_files_properties(preprocessor.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)

@@ -1,6 +1,7 @@
 #include "model/preprocessor.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <stdexcept>
@@ -82,21 +83,27 @@ int64_t last_step_with_skips(const Rows& rows, std::span<const int32_t> sequence
 // Walks a sequence. Its loops run over all columns without branches, so that the compiler vectorises them.
 class Preprocessor::Cursor {
  public:
-  explicit Cursor(const Preprocessor& fitted)
-      : fitted_(fitted), width_(fitted.width()), limits_(width_, fitted.limit_.value_or(kInfinity)) {
+  explicit Cursor(const Preprocessor& fitted) : fitted_(fitted), width_(fitted.width()) {
+    // One allocation, because predicting one row takes no longer than a few dozen.
+    const std::array arrays = {&limits_, &fills_, &scaled_, &values_,   &marks_,
+                               &counts_, &sums_,  &least_,  &greatest_, &means_};
+    memory_.resize(arrays.size() * width_);
+    for (size_t i = 0; i < arrays.size(); ++i) *arrays[i] = memory_.data() + i * width_;
+    std::fill_n(limits_, width_, fitted.limit_.value_or(kInfinity));
     for (const int c : fitted.scaler_.constant) limits_[c] = 0;  // The weights on such a column were never trained.
-    for (int c = 0; c < width_; ++c) fills_.push_back(fitted.scaler_.scale(c, fitted.scaler_.means[c]));
-    scaled_.resize(width_);
+    for (int c = 0; c < width_; ++c) fills_[c] = fitted.scaler_.scale(c, fitted.scaler_.means[c]);
   }
+  Cursor(const Cursor&) = delete;
+  Cursor& operator=(const Cursor&) = delete;
 
   void restart() {
-    values_ = fills_;
-    if (!fitted_.marked_.empty()) marks_.assign(width_, 0);
+    std::copy_n(fills_, width_, values_);
+    if (!fitted_.marked_.empty()) std::fill_n(marks_, width_, 0.0F);
     if (fitted_.summarized_.empty()) return;
-    counts_.assign(width_, 0);
-    sums_.assign(width_, 0);
-    least_.assign(width_, kInfinity);
-    greatest_.assign(width_, -kInfinity);
+    std::fill_n(counts_, width_, 0.0F);
+    std::fill_n(sums_, width_, 0.0F);
+    std::fill_n(least_, width_, kInfinity);
+    std::fill_n(greatest_, width_, -kInfinity);
   }
 
   void advance(const float* row, int64_t step, int64_t steps_since_last, float* inputs) {
@@ -121,12 +128,12 @@ class Preprocessor::Cursor {
   }
 
   void fill_gaps(float* inputs) {
-    const float* stand_ins = fitted_.carry_forward_ ? values_.data() : fills_.data();
+    const float* stand_ins = fitted_.carry_forward_ ? values_ : fills_;
     for (int c = 0; c < width_; ++c) {
       const float stand_in = stand_ins[c];
       inputs[c] = std::isnan(scaled_[c]) ? stand_in : scaled_[c];
     }
-    std::copy_n(inputs, width_, values_.begin());
+    std::copy_n(inputs, width_, values_);
   }
 
   void mark(int64_t steps, float* inputs) {
@@ -149,9 +156,10 @@ class Preprocessor::Cursor {
       least_[c] = std::min(least_[c], scaled_[c]);  // With a gap as the second argument, these keep the first.
       greatest_[c] = std::max(greatest_[c], scaled_[c]);
     }
+    for (int c = 0; c < width_; ++c) means_[c] = sums_[c] / counts_[c];
     for (const int c : fitted_.summarized_) {
       const bool known = counts_[c] > 0;
-      *inputs++ = known ? sums_[c] / counts_[c] : fills_[c];
+      *inputs++ = known ? means_[c] : fills_[c];
       *inputs++ = known ? least_[c] : fills_[c];
       *inputs++ = known ? greatest_[c] : fills_[c];
     }
@@ -159,7 +167,8 @@ class Preprocessor::Cursor {
 
   const Preprocessor& fitted_;
   int width_;
-  std::vector<float> limits_, fills_, scaled_, values_, marks_, counts_, sums_, least_, greatest_;  // Each [width]
+  std::vector<float> memory_;
+  float *limits_, *fills_, *scaled_, *values_, *marks_, *counts_, *sums_, *least_, *greatest_, *means_;  // Each [width]
 };
 
 Preprocessor::Preprocessor(const Recipe& recipe, const Rows& rows, std::span<const int32_t> training_sequences)

@@ -11,6 +11,7 @@ namespace {
 
 // Prediction prepares this many rows a thread at a time, so that its memory does not grow with the table.
 constexpr int64_t kRowsAThread = 8192;
+constexpr int64_t kFewRows = 256;
 
 std::string prefix_of(size_t member) { return fmt::format("members.{}.", member); }
 
@@ -55,7 +56,7 @@ nn::Weights take_weights(nn::Weights& all, const std::string& prefix) {
 }  // namespace
 
 TransformerModel::TransformerModel(Description description, std::vector<Member> members, const tensor::Device& device)
-    : Model(std::move(description)), members_(std::move(members)) {
+    : Model(std::move(description)), members_(std::move(members)), on_cpu_(device.has_siblings()) {
   for (const Member& member : members_) predictors_.emplace_back(device, member.shape, member.weights);
 }
 
@@ -65,18 +66,27 @@ std::vector<float> TransformerModel::predict(const Rows& rows) const {
   const int64_t chunk_rows = kRowsAThread * thread_count();
   std::vector<float> risks(rows.count() * width, 0);
   std::vector<int32_t> chunk;
-  nn::Sequences prepared{.outputs = static_cast<int>(width)};
+  const auto predict_chunk = [&](size_t m, nn::Sequences& prepared) {
+    prepared.inputs = members_[m].preprocessor.inputs();
+    prepared.starts = members_[m].preprocessor.apply(rows, chunk, prepared.features);
+    return predictors_[m].probabilities(prepared);
+  };
+  // A few rows cannot keep the threads busy within one member, so they then take a member each.
+  const bool side_by_side = on_cpu_ && rows.count() <= kFewRows && thread_count() > 1;
+  const int64_t together = side_by_side ? std::ssize(members_) : 1;
+  std::vector<nn::Sequences> prepared(together, {.outputs = static_cast<int>(width)});
+  std::vector<std::vector<float>> found(together);
   for (int32_t next = 0; next < rows.sequences();) {
     const int64_t first_place = rows.start(next);
     chunk.clear();
     while (next < rows.sequences() && rows.start(next) - first_place < chunk_rows) chunk.push_back(next++);
-    for (size_t m = 0; m < members_.size(); ++m) {
-      prepared.inputs = members_[m].preprocessor.inputs();
-      prepared.starts = members_[m].preprocessor.apply(rows, chunk, prepared.features);
-      const std::vector<float> found = predictors_[m].probabilities(prepared);
-      for (int64_t place = 0; place < prepared.rows(); ++place) {
-        float* sums = &risks[rows.row_at(first_place + place) * width];
-        for (int64_t k = 0; k < width; ++k) sums[k] += found[place * width + k];
+    for (size_t first = 0; first < members_.size(); first += together) {
+      parallel_for(together, [&](int64_t m, int /*thread*/) { found[m] = predict_chunk(first + m, prepared[m]); });
+      for (const std::vector<float>& own : found) {
+        for (int64_t place = 0; place < rows.start(next) - first_place; ++place) {
+          float* sums = &risks[rows.row_at(first_place + place) * width];
+          for (int64_t k = 0; k < width; ++k) sums[k] += own[place * width + k];
+        }
       }
     }
   }

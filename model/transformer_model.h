@@ -30,6 +30,7 @@ class TransformerModel : public Model {
  private:
   std::vector<Member> members_;
   std::vector<nn::TransformerPredictor> predictors_;
+  bool on_cpu_;
 };
 
 }  // namespace titrate::model

@@ -181,6 +181,8 @@ void add_thorough(std::vector<Case>& list) {
     list.push_back(describe_loss(spec));
   }
   list.push_back(describe_values({2, {3, 4, 2}, relu, 0}));
+  list.push_back(describe_values({1, {17, 256, 256, 10}, tanh, 1}));
+  list.push_back(describe_values({2, {5, 200, 67, 135}, relu, 1}));
   for (const Choice choice : {Choice::best, Choice::allowed, Choice::policy}) {
     for (const Target target : {Target::network, Target::values}) {
       list.push_back(describe_loss({3, {7, 19, 5}, tanh, 37, choice, target}));

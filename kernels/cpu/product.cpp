@@ -14,6 +14,8 @@ namespace {
 // The part of b that is packed at a time stays in the second cache, while a and c stream past it.
 constexpr int64_t kPackedFloats = HWY_TARGET == HWY_AVX3 ? 65536 : 32768;
 constexpr int64_t kMostPackedDepth = 768;
+constexpr int64_t kNarrow = 4 * kLineFloats;
+constexpr int64_t kFewRowsIfNarrow = 16 * kTileRows;
 
 // A product this deep and with so few outputs is summed in parts, which threads can share.
 constexpr int64_t kPartDepth = 2048;
@@ -62,8 +64,9 @@ void compute_cached(const Product& job, const Region& region, int64_t block_dept
   const bool linear = job.activation == Activation::none && job.dropout.rate == 0;
   const bool aside = job.add && !linear;  // Then c cannot hold the sums.
   const bool relu_alone = job.activation == Activation::relu && job.dropout.rate == 0 && !aside;
-  // Few rows would not repay packing.
-  const bool in_place = rows.size() <= 2 * kTileRows && job.b.column_stride == 1 && columns.size() % kLanes == 0;
+  // Few rows would not repay packing, nor would a sequence's where b is narrow, and so nearly as dense as its panels.
+  const int64_t few_rows = job.b.row_stride <= kNarrow ? kFewRowsIfNarrow : 2 * kTileRows;
+  const bool in_place = rows.size() <= few_rows && job.b.column_stride == 1 && columns.size() % kLanes == 0;
   const auto [packed, spare] = scratch.arrays(in_place ? 0 : Panels{nullptr, block_depth, columns.size()}.size(),
                                               aside ? rows.size() * columns.size() : 0);
   const Strided<float> sums = aside ? Strided<float>{spare, columns.size()}

@@ -86,7 +86,9 @@ void forward_few(const QValues& job, int64_t member, Scratch& scratch) {
   Strided<const float> in{job.states, shape.inputs()};
   for (int layer = 0; layer < shape.layers; ++layer) {
     const int64_t width = shape.widths[layer + 1];
-    const int64_t whole = width / kLanes * kLanes;
+    // A ragged last vector is read in place, unless the last row's would end past the member.
+    const bool within = shape.biases_at(layer) - width + round_up(width, kLanes) <= shape.member_size();
+    const int64_t whole = within ? width : width / kLanes * kLanes;
     const bool last = layer + 1 == shape.layers;
     Block block{.rows = job.rows,
                 .columns = whole,

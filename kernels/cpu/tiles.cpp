@@ -124,14 +124,21 @@ HWY_INLINE void transpose_square([[maybe_unused]] Floats (&square)[kLanes]) {
 
 void multiply(const Block& block) {
   if (block.columns <= kPanel) return multiply_panel<kTileVectors>(block);
+  // A lone row has too few sums in a panel to hide the latency of their additions, so it takes wider tiles.
+  constexpr int kRowVectors = 8;
   Block panel = block;
-  for (int64_t column = 0; column < block.columns; column += kPanel) {
-    panel.columns = std::min(kPanel, block.columns - column);
+  for (int64_t column = 0; column < block.columns; column += panel.columns) {
+    const bool wide = block.rows == 1 && block.columns - column >= kRowVectors * kLanes;
+    panel.columns = wide ? kRowVectors * kLanes : std::min(kPanel, block.columns - column);
     panel.b = block.b + column;
     panel.c = block.c + column;
     if (block.gate != nullptr) panel.gate = block.gate + column;
     if (block.bias != nullptr) panel.bias = block.bias + column;
-    multiply_panel<kTileVectors>(panel);
+    if (wide) {
+      multiply_tiles<1, kRowVectors>(panel, 0);
+    } else {
+      multiply_panel<kTileVectors>(panel);
+    }
   }
 }
 

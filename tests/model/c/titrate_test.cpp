@@ -116,17 +116,18 @@ TEST_P(EachKind, PredictsWhatTheCommandWroteWhenTheModelWasMade) {
 
 TEST_P(EachKind, GivesASequenceAloneTheBitsThatItHasInABatchOnOtherThreads) {
   const Batch batch = random_batch(model_, 60, /*seed=*/1);
+  const Handle threaded = load(GetParam(), 3);
   std::vector<float> singly;
   titrate_rows one = batch.rows();
   one.sequences = 1;
   for (const int64_t& length : batch.lengths) {
     one.count = length;
     one.lengths = &length;
-    singly.append_range(predict(model_, one));
+    singly.append_range(predict(threaded, one));
     one.values += length * one.width;
     one.steps += length;
   }
-  EXPECT_EQ(singly, predict(load(GetParam(), 3), batch.rows()));
+  EXPECT_EQ(singly, predict(model_, batch.rows()));
 }
 
 TEST_P(EachKind, ExplanationsAddUpToThePredictions) {
