@@ -20,7 +20,7 @@ class Graph:
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
 
-    def op(self, kind: str, *inputs: str | np.ndarray, **attributes: object) -> str:
+    def op(self, kind: str, *inputs: str | np.ndarray, **attributes: Any) -> str:
         names = [value if isinstance(value, str) else self.constant(value) for value in inputs]
         self.nodes.append(helper.make_node(kind, names, [f"n{len(self.nodes)}"], **attributes))
         return f"n{len(self.nodes) - 1}"
