@@ -11,6 +11,7 @@ option(TITRATE_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(TITRATE_INSTALL "Make the rules for cmake --install" ${PROJECT_IS_TOP_LEVEL})
 option(TITRATE_INSTALL_RUNTIME "Install the compiler's libstdc++ for the program's own use" ON)
 option(TITRATE_CUDA "Build the CUDA module where nvcc is found" ON)
+option(TITRATE_MPI "Build the MPI module where MPI is found" ON)
 option(TITRATE_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

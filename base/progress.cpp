@@ -35,7 +35,7 @@ Progress::~Progress() {
 
 void Progress::update(int64_t done, std::string_view note) {
   done_ = done;
-  if (stream_ == nullptr || done == 0) return;
+  if (stream_ == nullptr || done == skipped_) return;
   const Time now = std::chrono::steady_clock::now();
   if (now - printed_ < Seconds(terminal_ ? 0.2 : 5.0)) return;
   printed_ = now;
@@ -49,7 +49,7 @@ void Progress::finish(std::string_view note) {
 }
 
 double Progress::rate(Time now) const {
-  return static_cast<double>(done_) / std::max(Seconds(now - started_).count(), 1e-9);
+  return static_cast<double>(done_ - skipped_) / std::max(Seconds(now - started_).count(), 1e-9);
 }
 
 void Progress::print(std::string_view timing, std::string_view note, bool last) {

@@ -17,6 +17,9 @@ class Progress {
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
 
+  // What an earlier run did, which does not count in the rate.
+  void skip(int64_t done) { done_ = skipped_ = done; }
+
   // Cheap enough to call at every step, from one thread at a time.
   void update(int64_t done, std::string_view note = {});
 
@@ -34,6 +37,7 @@ class Progress {
   std::string unit_;
   int64_t total_;
   int64_t done_ = 0;
+  int64_t skipped_ = 0;
   bool terminal_;
   bool line_open_ = false;
   Time started_;

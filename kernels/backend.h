@@ -8,6 +8,10 @@
 #include "kernels/jobs.h"
 #include "kernels/q_network.h"
 
+namespace titrate {
+class Ranks;
+}
+
 namespace titrate::kernels {
 
 // Jobs captured once, to be run many times on whatever their buffers then hold.
@@ -15,6 +19,14 @@ class Recording {
  public:
   virtual ~Recording() = default;
   virtual void replay() = 0;
+};
+
+// The devices of several ranks, joined.
+class Peers {
+ public:
+  virtual ~Peers() = default;
+  // Replaces each value by its sum over the devices, in order with the jobs. Not for a recording.
+  virtual void sum(float* values, int64_t count) = 0;
 };
 
 // Memory and arithmetic on one device, for one calling thread at a time.
@@ -45,6 +57,9 @@ class Backend {
   // Calls `jobs` and captures what it runs without running it; it may allocate, but not release, upload, download or
   // synchronize. Jobs that share no written memory may replay side by side, so temporaries are best not reused.
   virtual std::unique_ptr<Recording> record(const std::function<void()>& /*jobs*/) { return nullptr; }
+
+  // All ranks call it, on devices of one kind. Null on all of them where their sums must go through the host.
+  virtual std::unique_ptr<Peers> join(const Ranks& /*ranks*/) { return nullptr; }
 
   virtual void run(const Product& job) = 0;
   virtual void run(const Attention& job) = 0;

@@ -24,6 +24,7 @@ titrate_library(model
     policy_value.cpp
     prediction.cpp
     preprocessor.cpp
+    row_sharing.cpp
     split.cpp
     storage.cpp
     transformer.cpp

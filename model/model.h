@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/stage.h"
 #include "data/table.h"
 #include "model/background.h"
 #include "model/json.h"
@@ -29,6 +30,7 @@ struct Context {
   uint64_t seed = 0;
   DeviceOpener device = tensor::cpu_device;
   std::FILE* progress = nullptr;
+  Stage stage;  // All its ranks make the same calls, and get the same results.
 };
 
 // What models of all kinds have.

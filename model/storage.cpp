@@ -2,6 +2,7 @@
 
 #include <zlib.h>
 
+#include <algorithm>
 #include <limits>
 
 #include "base/error.h"
@@ -20,10 +21,16 @@ std::string checksum(std::string_view bytes) {
   return fmt::format("crc32:{:08x}", crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
 }
 
+const std::string& packed_file(const PackedModel& packed, std::string_view name) {
+  const auto found = std::ranges::find(packed, name, &PackedModel::value_type::first);
+  if (found == packed.end()) throw InputError("a packed model lacks {}", name);
+  return found->second;
+}
+
 }  // namespace
 
-ModelWriter::ModelWriter(const Model& model, std::filesystem::path folder, std::string prefix)
-    : folder_(std::move(folder)), prefix_(std::move(prefix)) {
+ModelWriter::ModelWriter(const Model& model, PackedModel& files, std::string prefix)
+    : files_(files), prefix_(std::move(prefix)) {
   const Description& description = model.description();
   set("kind", description.kind);
   if (!description.caveat.empty()) set("caveat", description.caveat);
@@ -38,24 +45,38 @@ ModelWriter::ModelWriter(const Model& model, std::filesystem::path folder, std::
 
 void ModelWriter::write_file(std::string_view name, std::string_view bytes) {
   const std::string full_name = prefix_ + std::string(name);
-  titrate::write_file(folder_ / full_name, bytes);
+  files_.emplace_back(full_name, bytes);
   checksums_.set(full_name, checksum(bytes));
 }
 
 void ModelWriter::embed(std::string_view key, const Model& model) {
-  set(key, ModelWriter(model, folder_, fmt::format("{}{}.", prefix_, key)).fields_);
+  set(key, ModelWriter(model, files_, fmt::format("{}{}.", prefix_, key)).fields_);
+}
+
+PackedModel pack_model(const Model& model) {
+  PackedModel files;
+  Json manifest = Json::object({{"format", kFormat}, {"format_version", kFormatVersion}});
+  manifest.merge(ModelWriter(model, files, "").fields_);
+  files.emplace_back(kManifest, manifest.text());
+  return files;
+}
+
+std::unique_ptr<Model> unpack_model(const PackedModel& packed, const DeviceOpener& device) {
+  const Json manifest = Json::parse(packed_file(packed, kManifest), kManifest);
+  return ModelReader(Field(manifest, std::string(kManifest)), "", "", device, &packed).load();
 }
 
 void save_model(const Model& model, const std::filesystem::path& folder) {
-  Json manifest = Json::object({{"format", kFormat}, {"format_version", kFormatVersion}});
-  write_file(folder / kManifest, manifest.merge(ModelWriter(model, folder, "").fields_).text());
+  for (const auto& [name, bytes] : pack_model(model)) write_file(folder / name, bytes);
 }
 
-ModelReader::ModelReader(Field fields, std::filesystem::path folder, std::string prefix, DeviceOpener device)
+ModelReader::ModelReader(Field fields, std::filesystem::path folder, std::string prefix, DeviceOpener device,
+                         const PackedModel* packed)
     : fields_(std::move(fields)),
       folder_(std::move(folder)),
       prefix_(std::move(prefix)),
       device_(std::move(device)),
+      packed_(packed),
       description_{fields_["kind"].text(),       fields_["features"].names(),
                    fields_["outputs"].names(),   fields_["settings"].object(),
                    fields_["training"].object(), has("caveat") ? fields_["caveat"].text() : ""} {
@@ -69,7 +90,8 @@ std::string ModelReader::path_of(std::string_view name) const {
 
 std::string ModelReader::read_file(std::string_view name) const {
   const std::string expected = fields_["checksums"][prefix_ + std::string(name)].text();
-  std::string bytes = titrate::read_file(path_of(name), kLargestFile);
+  std::string bytes =
+      packed_ != nullptr ? packed_file(*packed_, path_of(name)) : titrate::read_file(path_of(name), kLargestFile);
   if (checksum(bytes) != expected) {
     throw InputError("{}: it is damaged or belongs to another model: its checksum is not the one in {}", path_of(name),
                      kManifest);
@@ -78,7 +100,7 @@ std::string ModelReader::read_file(std::string_view name) const {
 }
 
 std::unique_ptr<Model> ModelReader::embedded(std::string_view key) const {
-  return ModelReader(fields_[key], folder_, fmt::format("{}{}.", prefix_, key), device_).load();
+  return ModelReader(fields_[key], folder_, fmt::format("{}{}.", prefix_, key), device_, packed_).load();
 }
 
 std::unique_ptr<Model> ModelReader::load() const {

@@ -6,6 +6,8 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "model/json.h"
 #include "model/model.h"
@@ -14,6 +16,11 @@ namespace titrate::model {
 
 // Raise it for a change that an earlier release would misread; every earlier version must still load.
 inline constexpr int kFormatVersion = 1;
+
+// A model's files in memory, by name, for other ranks and for checkpoints.
+using PackedModel = std::vector<std::pair<std::string, std::string>>;
+PackedModel pack_model(const Model& model);
+std::unique_ptr<Model> unpack_model(const PackedModel& packed, const DeviceOpener& device);
 
 class ModelWriter {
  public:
@@ -25,10 +32,10 @@ class ModelWriter {
   void embed(std::string_view key, const Model& model);
 
  private:
-  friend void save_model(const Model& model, const std::filesystem::path& folder);
-  ModelWriter(const Model& model, std::filesystem::path folder, std::string prefix);
+  friend PackedModel pack_model(const Model& model);
+  ModelWriter(const Model& model, PackedModel& files, std::string prefix);
 
-  std::filesystem::path folder_;
+  PackedModel& files_;
   std::string prefix_;
   Json fields_ = Json::object();
   Json checksums_ = Json::object();
@@ -36,7 +43,9 @@ class ModelWriter {
 
 class ModelReader {
  public:
-  ModelReader(Field fields, std::filesystem::path folder, std::string prefix, DeviceOpener device);
+  // With `packed`, the files come from there and not from the folder.
+  ModelReader(Field fields, std::filesystem::path folder, std::string prefix, DeviceOpener device,
+              const PackedModel* packed = nullptr);
 
   const Description& description() const { return description_; }
   Field operator[](std::string_view key) const { return fields_[key]; }
@@ -57,6 +66,7 @@ class ModelReader {
   std::filesystem::path folder_;
   std::string prefix_;
   DeviceOpener device_;
+  const PackedModel* packed_;
   Description description_;
 };
 

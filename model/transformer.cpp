@@ -4,8 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "base/long_work.h"
 #include "base/parallel.h"
-#include "base/progress.h"
 #include "base/random.h"
 #include "model/networks.h"
 #include "model/transformer_model.h"
@@ -80,45 +80,44 @@ nn::Sequences prepare(const data::Table& table, const Preprocessor& preprocessor
   return prepared;
 }
 
+// Its preprocessing and its account of the run are JSON.
 struct FittedMember {
-  TransformerModel::Member member;
-  Json run;
+  std::string preprocessing;
+  int positions = 0;
+  nn::Weights weights;
+  std::string run;
 };
 
-FittedMember fit_member(const data::Table& table, Plan plan, uint64_t seed, int number, const tensor::Device& device,
-                        std::FILE* progress) {
+void transfer(Archive& archive, FittedMember& member) {
+  archive(member.preprocessing, member.positions, member.weights, member.run);
+}
+
+FittedMember fit_member(const data::Table& table, Plan plan, uint64_t seed, const tensor::Device& device,
+                        const Turn& turn) {
+  const auto number = static_cast<int>(turn.task);
   const Split split = plan.split ? *plan.split : split_by_id(table, plan.validation, seed, number);
   plan.recipe.withheld = features_of_few_ids(table, rows_of(table, split.training));
-  Preprocessor preprocessor(plan.recipe, Rows::of(table), split.training);
-  nn::Sequences training = prepare(table, preprocessor, split.training);
+  const Preprocessor preprocessor(plan.recipe, Rows::of(table), split.training);
+  const nn::Sequences training = prepare(table, preprocessor, split.training);
   plan.shape.inputs = preprocessor.inputs();
   plan.shape.positions = training.longest();
   if (plan.members > 1) plan.training.name = fmt::format("transformer {} of {}", number + 1, plan.members);
   plan.training.seed = Random(seed, number + 1).bits();
-  nn::TrainedTransformer trained = nn::train_transformer(device, plan.shape, plan.training, training,
-                                                         prepare(table, preprocessor, split.validation), progress);
-  return {{std::move(preprocessor), std::move(plan.shape), std::move(trained.weights)},
-          describe_run(split, trained.history)};
+  plan.training.stage = turn.stage;
+  nn::TrainedTransformer trained =
+      nn::train_transformer(turn.side_by_side ? device.sibling() : device, plan.shape, plan.training, training,
+                            prepare(table, preprocessor, split.validation), turn.progress);
+  return {preprocessor.to_json().text(), plan.shape.positions, std::move(trained.weights),
+          describe_run(split, trained.history).text()};
 }
 
-// Members are independent, so while there are enough of them each thread takes its own. One shows its steps.
-std::vector<std::optional<FittedMember>> fit_members(const data::Table& table, const Plan& plan, const Context& context,
-                                                     const tensor::Device& device) {
-  std::vector<std::optional<FittedMember>> fitted(plan.members);
-  if (plan.members == 1 || !device.has_siblings() || 2 * plan.members < thread_count()) {
-    for (int m = 0; m < plan.members; ++m)
-      fitted[m] = fit_member(table, plan, context.seed, m, device, context.progress);
-    return fitted;
-  }
-  const auto fit_one = [&](int64_t m, int thread) {
-    fitted[m] = fit_member(table, plan, context.seed, static_cast<int>(m), device.sibling(),
-                           thread == 0 ? context.progress : nullptr);
-  };
-  Progress all(context.progress, "ensemble", plan.members, "networks");
-  parallel_for(plan.members, fit_one, Schedule::on_demand);
-  all.update(plan.members);
-  all.finish();
-  return fitted;
+// Members are independent, so while there are enough of them each rank, and then each thread, takes its own.
+std::vector<FittedMember> fit_members(const data::Table& table, const Plan& plan, const Context& context,
+                                      const tensor::Device& device) {
+  Sharing sharing = {.in_groups = true, .progress = context.progress, .name = "ensemble", .unit = "networks"};
+  if (device.has_siblings()) sharing.least_side_by_side = (thread_count() + 1) / 2;
+  return share_out(context.stage, plan.members, sharing,
+                   [&](const Turn& turn) { return fit_member(table, plan, context.seed, device, turn); });
 }
 
 Json describe_settings(const Plan& plan, uint64_t seed) {
@@ -166,9 +165,15 @@ std::unique_ptr<Model> fit_planned_transformer(const data::Table& table, const T
   const tensor::Device device = context.device();
   std::vector<TransformerModel::Member> members;
   Json runs = Json::array();
-  for (std::optional<FittedMember>& fitted : fit_members(table, plan, context, device)) {
-    members.push_back(std::move(fitted->member));
-    runs.push(std::move(fitted->run));
+  for (FittedMember& fitted : fit_members(table, plan, context, device)) {
+    constexpr const char* kSource = "a fitted member";
+    const Json preprocessing = Json::parse(fitted.preprocessing, kSource);
+    Preprocessor preprocessor(Field(preprocessing, kSource), static_cast<int>(table.width()));
+    nn::TransformerShape shape = plan.shape;
+    shape.inputs = preprocessor.inputs();
+    shape.positions = fitted.positions;
+    members.push_back({std::move(preprocessor), std::move(shape), std::move(fitted.weights)});
+    runs.push(Json::parse(fitted.run, kSource));
   }
   Description description{"transformer", table.feature_names, table.label_names, describe_settings(plan, context.seed),
                           Json::object({{"rows", table.rows}, {"members", runs}})};

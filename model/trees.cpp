@@ -2,11 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <mutex>
 
 #include "base/error.h"
-#include "base/parallel.h"
-#include "base/progress.h"
+#include "base/long_work.h"
 #include "base/random.h"
 #include "model/split.h"
 #include "model/trees_model.h"
@@ -174,29 +172,17 @@ std::vector<Member> deal_members(const data::Table& table, const Material& mater
 
 void fit_members(std::span<Member> members, const Material& material, const trees::Settings& settings,
                  const Context& context) {
-  const auto fit = [&](int64_t number, std::FILE* progress) {
-    Member& member = members[number];
-    trees::Settings own = settings;
-    own.seed = Random(context.seed, number + 1).bits();
-    member.fit = trees::fit_forest(material.examples(member.training, member.validation), own, progress);
-  };
-  if (members.size() == 1 || std::ssize(members.front().training) >= kFewRows) {
-    for (int64_t number = 0; number < std::ssize(members); ++number) fit(number, context.progress);
-    return;
-  }
+  Sharing sharing = {.progress = context.progress, .name = "trees", .unit = "forests"};
   // A small tree has too little work to share, so each thread takes whole members.
-  Progress progress(context.progress, "trees", std::ssize(members), "forests");
-  std::mutex progress_lock;
-  int64_t done = 0;
-  size_t kept = 0;
-  const auto fit_and_report = [&](int64_t number, int /*thread*/) {
-    fit(number, nullptr);
-    const std::scoped_lock lock(progress_lock);
-    kept += members[number].fit.forest.trees.size();
-    progress.update(++done);
-  };
-  parallel_for(std::ssize(members), fit_and_report, Schedule::on_demand);
-  progress.finish(fmt::format("kept {} trees", kept));
+  if (std::ssize(members.front().training) < kFewRows) sharing.least_side_by_side = 2;
+  std::vector<trees::Fit> fits = share_out(context.stage, std::ssize(members), sharing, [&](const Turn& turn) {
+    const Member& member = members[turn.task];
+    trees::Settings own = settings;
+    own.seed = Random(context.seed, turn.task + 1).bits();
+    return trees::fit_forest(material.examples(member.training, member.validation), own,
+                             turn.side_by_side ? nullptr : turn.progress, turn.stage);
+  });
+  for (size_t number = 0; number < fits.size(); ++number) members[number].fit = std::move(fits[number]);
 }
 
 }  // namespace

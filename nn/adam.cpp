@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "base/archive.h"
+
 namespace titrate::nn {
 
 Adam::Adam(const Parameters& parameters, const AdamSettings& settings)
@@ -17,9 +19,17 @@ void Adam::set_learning_rate(float rate) {
   settings_.learning_rate = rate;
 }
 
+void Adam::set_first_row(uint32_t row) {
+  parameters_.values().device().upload(&clock_.data()->first_row, &row, sizeof row);
+}
+
 void Adam::step() {
+  apply(parameters_.settled_gradients());
+  parameters_.clear_gradients();
+}
+
+void Adam::apply(const tensor::Tensor& gradients) {
   const tensor::Device& device = parameters_.values().device();
-  const tensor::Tensor& gradients = parameters_.settled_gradients();
   for (const Parameters::Group& group : parameters_.groups()) {
     device.run(kernels::Adam{.count = group.end - group.begin,
                              .weights = parameters_.values().data() + group.begin,
@@ -34,7 +44,12 @@ void Adam::step() {
                              .decay = group.penalty.decay});
   }
   device.run(kernels::Tick{clock_.data()});
-  parameters_.clear_gradients();
+}
+
+void transfer(Archive& archive, Adam& adam) {
+  std::vector<kernels::Clock> clock = adam.clock_.download();
+  archive(adam.parameters_.values(), adam.first_moment_, adam.second_moment_, clock.front().step);
+  if (archive.reading()) adam.clock_.upload(clock);
 }
 
 }  // namespace titrate::nn

@@ -26,6 +26,13 @@ class Adam {
   void set_learning_rate(float rate);
   // Updates the parameters, clears their gradients and moves the clock on.
   void step();
+  // The same from `gradients`, laid out as the parameters, whose own it leaves as they are.
+  void apply(const tensor::Tensor& gradients);
+  // See kernels::Clock. It uploads, so it belongs outside a recording.
+  void set_first_row(uint32_t row);
+
+  // The parameters, the moments and the count of steps.
+  friend void transfer(Archive& archive, Adam& adam);
 
   // For dropout and batches, whose draws differ from step to step.
   const kernels::Clock* clock() const { return clock_.data(); }

@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "base/error.h"
+#include "base/long_work.h"
 #include "base/parallel.h"
 #include "base/progress.h"
 #include "nn/limits.h"
@@ -34,6 +35,10 @@ class Referee {
 
   bool out_of_patience() const { return stopping_.patience > 0 && rounds_without_gain_ >= stopping_.patience; }
   float peak_rate() const { return peak_; }
+
+  friend void transfer(Archive& archive, Referee& referee) {
+    archive(referee.peak_, referee.best_, referee.rounds_without_gain_);
+  }
 
  private:
   Stopping stopping_;
@@ -64,6 +69,17 @@ void RateSchedule::check() const {
   check_within("the final share of the learning rate", final_share, 0, 1);
 }
 
+void Learner::transfer_state(Archive& /*archive*/) {
+  throw std::invalid_argument("train: this learner keeps no checkpoint");
+}
+
+void transfer(Archive& archive, Round& round) { archive(round.steps, round.training_loss, round.validation_loss); }
+
+void transfer(Archive& archive, History& history) {
+  archive(history.rounds, history.kept_round);
+  Archive::require(history.kept_round >= 0 && history.kept_round < std::max<int64_t>(std::ssize(history.rounds), 1));
+}
+
 History train(Learner& learner, const TrainingPlan& plan, std::FILE* progress) {
   if (plan.steps < 1 || plan.steps_per_round < 1 || plan.steps_per_call < 1) {
     throw std::invalid_argument("train: the plan's numbers of steps must be positive");
@@ -71,14 +87,23 @@ History train(Learner& learner, const TrainingPlan& plan, std::FILE* progress) {
   Progress report(progress, plan.name, plan.steps, "steps");
   Referee referee(plan);
   History history;
+  int64_t step = 0;
+  const auto round_begins = [&] { return std::min(std::ssize(history.rounds) * plan.steps_per_round, plan.steps); };
+  ResumableLoop loop(plan.stage, [&](Archive& archive) {
+    archive(step, referee, history);
+    Archive::require(step >= round_begins() && (!history.rounds.empty() || !referee.out_of_patience()));
+    learner.transfer_state(archive);
+  });
+  report.skip(step);
   std::string note;
-  for (int64_t step = 0; step < plan.steps && !referee.out_of_patience();) {
-    const int64_t begin = step;
+  while (round_begins() < plan.steps && !referee.out_of_patience()) {
+    const int64_t begin = round_begins();
     const int64_t end = std::min(begin + plan.steps_per_round, plan.steps);
     RateSchedule rate = plan.rate;
     rate.peak = referee.peak_rate();
     keep_threads([&] {
       while (step < end) {
+        loop.pause();
         const int64_t steps = std::min(plan.steps_per_call, end - step);
         learner.train(steps, rate.at(step, plan.steps));
         step += steps;
@@ -100,8 +125,9 @@ History train(Learner& learner, const TrainingPlan& plan, std::FILE* progress) {
     history.rounds.push_back(round);
     note = describe(round);
   }
+  loop.finish();
   const Round& kept = history.rounds[history.kept_round];
-  report.finish(kept.validation_loss ? fmt::format("best at step {}: {}", kept.steps, describe(kept)) : note);
+  report.finish(kept.validation_loss ? fmt::format("best at step {}: {}", kept.steps, describe(kept)) : describe(kept));
   return history;
 }
 

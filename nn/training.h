@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/stage.h"
 #include "nn/weights.h"
 
 namespace titrate::nn {
@@ -41,6 +42,7 @@ struct TrainingPlan {
   int64_t steps_per_call = 1;
   RateSchedule rate;
   Stopping stopping;
+  Stage stage;  // Each of its ranks must find the same losses.
 };
 
 // What the loop asks of a network with its data and optimiser.
@@ -55,6 +57,8 @@ class Learner {
   virtual std::optional<double> validation_loss() = 0;
   // Notes the present weights as the ones to return.
   virtual void keep() = 0;
+  // All that training changes. Only a stage with a checkpoint needs it.
+  virtual void transfer_state(Archive& archive);
 };
 
 struct Round {
@@ -67,6 +71,9 @@ struct History {
   std::vector<Round> rounds;
   int kept_round = 0;  // The best by validation loss; without one, the last.
 };
+
+void transfer(Archive& archive, Round& round);
+void transfer(Archive& archive, History& history);
 
 class Divergence : public Error {
  public:

@@ -6,14 +6,17 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <ranges>
 #include <stdexcept>
 
+#include "base/archive.h"
 #include "kernels/formulas.h"
 #include "nn/adam.h"
 #include "nn/limits.h"
 #include "nn/parameters.h"
 #include "nn/transformer_network.h"
 #include "tensor/arithmetic.h"
+#include "tensor/rank_sum.h"
 #include "tensor/replays.h"
 
 namespace titrate::nn {
@@ -122,6 +125,66 @@ class BatchIndices {
   int longest_ = 0;
 };
 
+// This rank's run of some sequences, which has about as many rows as any other rank's.
+struct Part {
+  std::span<const int32_t> sequences;
+  int64_t rows_before = 0;
+
+  Part(const Ranks& ranks, std::span<const int32_t> starts, std::span<const int32_t> all) {
+    const auto length = [&](int32_t sequence) { return int64_t{starts[sequence + 1] - starts[sequence]}; };
+    int64_t total = 0;
+    for (const int32_t sequence : all) total += length(sequence);
+    size_t begin = 0;
+    size_t end = 0;
+    for (int64_t rows = 0; end < all.size(); rows += length(all[end++])) {
+      const int64_t owner = (2 * rows + length(all[end])) * ranks.count() / (2 * total + 1);  // Of its middle row.
+      if (owner > ranks.rank()) break;
+      if (owner == ranks.rank()) continue;
+      begin = end + 1;
+      rows_before = rows + length(all[end]);
+    }
+    sequences = all.subspan(begin, end - begin);
+  }
+};
+
+// The same on every rank, to the bit.
+double sum_in_order(const Ranks& ranks, double own) {
+  double sum = 0;
+  for (const std::string& bytes : ranks.exchange(to_bytes(own))) sum += from_bytes<double>(bytes);
+  return sum;
+}
+
+// What it takes for several ranks to make one step. Each finds the gradient of its part's mean loss times that part's
+// share of the batch's labels, so that their sum is the gradient of the batch's mean loss.
+struct Sharers {
+  Sharers(const tensor::Device& device, const Ranks& ranks, const Sequences& training,
+          std::span<const float> label_weights)
+      : starts(training.starts),
+        weights(training.count()),
+        share(Tensor::full(device, {}, 0)),
+        loss(Tensor::full(device, {}, 0)),
+        sum(device, ranks) {
+    for (int64_t sequence = 0; sequence < training.count(); ++sequence) {
+      for (int64_t i = int64_t{starts[sequence]} * training.outputs;
+           i < int64_t{starts[sequence + 1]} * training.outputs; ++i) {
+        if (!std::isnan(training.labels[i])) weights[sequence] += label_weights.empty() ? 1 : label_weights[i];
+      }
+    }
+  }
+
+  double weight_of(std::span<const int32_t> sequences) const {
+    double total = 0;
+    for (const int32_t sequence : sequences) total += weights.at(sequence);
+    return total;
+  }
+
+  std::vector<int32_t> starts;
+  std::vector<double> weights;  // [sequences]: of each one's labels.
+  Tensor share;
+  Tensor loss;
+  tensor::RankSum sum;
+};
+
 class TransformerLearner final : public Learner {
  public:
   TransformerLearner(const tensor::Device& device, const TransformerShape& shape, const TransformerTraining& settings,
@@ -129,12 +192,17 @@ class TransformerLearner final : public Learner {
       : device_(device),
         shape_(shape),
         settings_(settings),
+        validates_(has_label(validation)),
         validation_(validation),
         trainer_(device, shape, settings, initial_weights(shape, settings.seed), training),
         random_(settings.seed, kShuffleStream),
         order_(training.count()) {
     std::ranges::iota(order_, 0);
-    if (settings.balance_classes) validation_weights_ = balancing_weights(training, validation);
+    if (const Ranks& ranks = settings.stage.ranks(); validates_ && ranks.count() > 1) {
+      const std::vector<int32_t> all(std::from_range, std::views::iota(0, static_cast<int32_t>(validation.count())));
+      own_validation_ = validation.select(Part(ranks, validation.starts, all).sequences);
+    }
+    if (settings.balance_classes) validation_weights_ = balancing_weights(training, held_out());
   }
 
   void train(int64_t steps, float learning_rate) override {
@@ -149,28 +217,42 @@ class TransformerLearner final : public Learner {
   double take_loss_sum() override { return trainer_.take_loss_sum(); }
 
   std::optional<double> validation_loss() override {
-    if (!has_label(validation_)) return std::nullopt;
+    if (!validates_) return std::nullopt;
     const TransformerPredictor predictor(device_, shape_, trainer_.weights(), settings_.folding);
-    const std::vector<float> logits = predictor.logits(validation_);
+    const std::vector<float> logits = predictor.logits(held_out());
     double sum = 0;
     double total_weight = 0;
     for (size_t i = 0; i < logits.size(); ++i) {
-      if (std::isnan(validation_.labels[i])) continue;
+      if (std::isnan(held_out().labels[i])) continue;
       const double weight = validation_weights_.empty() ? 1 : validation_weights_[i];
-      sum += weight * kernels::loss_of<double>(kernels::LossKind::cross_entropy, logits[i], validation_.labels[i]);
+      sum += weight * kernels::loss_of<double>(kernels::LossKind::cross_entropy, logits[i], held_out().labels[i]);
       total_weight += weight;
     }
-    return sum / total_weight;
+    sum = sum_in_order(settings_.stage.ranks(), sum);
+    return sum / sum_in_order(settings_.stage.ranks(), total_weight);
   }
 
   void keep() override { kept_ = trainer_.weights(); }
   Weights take_kept() { return std::move(kept_); }
 
+  void transfer_state(Archive& archive) override {
+    auto random = std::bit_cast<uint64_t>(random_);
+    archive(trainer_, kept_, random, next_);
+    random_ = std::bit_cast<Random>(random);
+    archive.fixed(std::span(order_));
+    const auto is_sequence = [&](int32_t sequence) { return sequence >= 0 && sequence < std::ssize(order_); };
+    Archive::require(next_ < order_.size() && std::ranges::all_of(order_, is_sequence));
+  }
+
  private:
+  const Sequences& held_out() const { return own_validation_ ? *own_validation_ : validation_; }
+
   const tensor::Device& device_;
   const TransformerShape& shape_;
   const TransformerTraining& settings_;
+  bool validates_;
   const Sequences& validation_;
+  std::optional<Sequences> own_validation_;  // This rank's part, where there are several.
   std::vector<float> validation_weights_;
   TransformerTrainer trainer_;
   Random random_;
@@ -213,6 +295,7 @@ class TransformerTrainer::State {
   State(const tensor::Device& device, const TransformerShape& shape, const TransformerTraining& settings,
         const Weights& weights, const Sequences& training)
       : shape_(shape),
+        ranks_(settings.stage.ranks()),
         parameters_(device, weights,
                     transformer_placements(shape, {settings.decay, settings.feed_forward_l2, settings.head_l2}),
                     Parameters::Use::training),
@@ -225,9 +308,9 @@ class TransformerTrainer::State {
         batch_(device, training, batch_size(settings, training)),
         loss_sum_(Tensor::full(device, {}, 0)),
         replays_(device) {
-    if (settings.balance_classes) {
-      label_weights_ = Tensor::from(device, labels_.shape(), balancing_weights(training, training));
-    }
+    const auto label_weights = settings.balance_classes ? balancing_weights(training, training) : std::vector<float>();
+    if (settings.balance_classes) label_weights_ = Tensor::from(device, labels_.shape(), label_weights);
+    if (ranks_.count() > 1) sharers_.emplace(device, ranks_, training, label_weights);
     if (settings.averaged_steps > 0) {
       average_ = Tensor::full(device, parameters_.values().shape(), 0);
       average_share_ = 1 / static_cast<float>(settings.averaged_steps);
@@ -236,8 +319,15 @@ class TransformerTrainer::State {
 
   void step(std::span<const int32_t> sequences, float learning_rate) {
     adam_.set_learning_rate(learning_rate);
-    batch_.upload(shape_, sequences);
-    replays_.run(std::ssize(batch_.rows()), [&] { run_step(); });
+    if (sharers_) {
+      step_together(sequences);
+    } else {
+      batch_.upload(shape_, sequences);
+      replays_.run(std::ssize(batch_.rows()), [&] {
+        find_gradients();
+        update();
+      });
+    }
     average_filled_ += average_share_ * (1 - average_filled_);
   }
 
@@ -246,6 +336,8 @@ class TransformerTrainer::State {
     fill(loss_sum_, 0);
     return sum;
   }
+
+  void transfer_state(Archive& archive) { archive(adam_, loss_sum_, average_, average_filled_); }
 
   // The average starts from zero, so dividing by the share that steps have filled leaves no trace of the start.
   Weights weights() const {
@@ -265,20 +357,45 @@ class TransformerTrainer::State {
            static_cast<double>(training.count());
   }
 
-  void run_step() {
-    const tensor::Indices rows = batch_.rows();
-    const Tensor labels = gather_rows(labels_, rows, {}, std::numeric_limits<float>::quiet_NaN());
-    const Tensor weights = label_weights_ ? gather_rows(label_weights_, rows) : Tensor();
-    const Tensor loss = binary_cross_entropy(
-        network_.logits(gather_rows(features_, rows), batch_.positions(), batch_.segments(), dropout_), labels,
-        weights);
-    accumulate(loss_sum_, loss);
-    loss.backward();
-    adam_.step();
+  void step_together(std::span<const int32_t> sequences) {
+    const double whole = sharers_->weight_of(sequences);
+    const Part part(ranks_, sharers_->starts, sequences);
+    const auto share = static_cast<float>(whole == 0 ? 0 : sharers_->weight_of(part.sequences) / whole);
+    sharers_->share.upload({&share, 1});
+    adam_.set_first_row(part.rows_before);
+    batch_.upload(shape_, part.sequences.empty() ? sequences.first(1) : part.sequences);  // With a share of 0.
+    replays_.run(std::ssize(batch_.rows()), [&] { find_gradients(); });
+    sharers_->sum(gradients_);
+    sharers_->sum(sharers_->loss);
+    accumulate(loss_sum_, sharers_->loss);
+    update();
+  }
+
+  void update() {
+    adam_.apply(gradients_);
     if (average_) blend(average_, parameters_.values(), average_share_);
   }
 
+  void find_gradients() {
+    const tensor::Indices rows = batch_.rows();
+    const Tensor labels = gather_rows(labels_, rows, {}, std::numeric_limits<float>::quiet_NaN());
+    const Tensor weights = label_weights_ ? gather_rows(label_weights_, rows) : Tensor();
+    Tensor loss = binary_cross_entropy(
+        network_.logits(gather_rows(features_, rows), batch_.positions(), batch_.segments(), dropout_), labels,
+        weights);
+    if (sharers_) {
+      loss = loss * sharers_->share;
+      assign(sharers_->loss, loss);
+    } else {
+      accumulate(loss_sum_, loss);
+    }
+    loss.backward();
+    gradients_ = parameters_.settled_gradients();
+    parameters_.clear_gradients();
+  }
+
   TransformerShape shape_;
+  Ranks ranks_;
   Parameters parameters_;
   TransformerNetwork network_;
   Adam adam_;
@@ -287,11 +404,13 @@ class TransformerTrainer::State {
   Tensor labels_;
   Tensor label_weights_;
   BatchIndices batch_;
+  Tensor gradients_;
   Tensor loss_sum_;
   Tensor average_;
   float average_share_ = 0;
   double average_filled_ = 0;
   tensor::Replays replays_;
+  std::optional<Sharers> sharers_;
 };
 
 TransformerTrainer::TransformerTrainer(const tensor::Device& device, const TransformerShape& shape,
@@ -315,6 +434,8 @@ Weights TransformerTrainer::weights() const { return state_->weights(); }
 
 Weights TransformerTrainer::gradients() const { return state_->gradients(); }
 
+void transfer(Archive& archive, TransformerTrainer& trainer) { trainer.state_->transfer_state(archive); }
+
 TrainedTransformer train_transformer(const tensor::Device& device, const TransformerShape& shape,
                                      const TransformerTraining& settings, const Sequences& training,
                                      const Sequences& validation, std::FILE* progress) {
@@ -325,7 +446,8 @@ TrainedTransformer train_transformer(const tensor::Device& device, const Transfo
                              .steps = settings.epochs * steps_per_epoch,
                              .steps_per_round = steps_per_epoch,
                              .rate = settings.rate,
-                             .stopping = settings.stopping};
+                             .stopping = settings.stopping,
+                             .stage = settings.stage};
   History history = train(learner, plan, progress);
   TrainedTransformer trained = {learner.take_kept(), std::move(history)};
   check_not_diverged(trained.weights, plan);

@@ -32,6 +32,8 @@ struct TransformerTraining {
   Folding folding = Folding::cheapest;
   uint64_t seed = 0;
   std::string name = "transformer";  // For progress and errors.
+  // Its ranks each take a part of every batch, and all have the same data and settings.
+  Stage stage;
 
   // The settings of the NutriSighT study.
   static TransformerTraining published();
@@ -67,6 +69,8 @@ class TransformerTrainer {
   Weights weights() const;
   // Of the last step's loss, without L2.
   Weights gradients() const;
+
+  friend void transfer(Archive& archive, TransformerTrainer& trainer);
 
  private:
   class State;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/archive.h"
 #include "base/error.h"
 
 namespace titrate::nn {
@@ -29,6 +30,21 @@ const Weight& find_weight(const Weights& weights, std::string_view name, tensor:
     throw InputError("the weight '{}' is {}, where the network needs {}", name, weight.shape.text(), shape.text());
   }
   return weight;
+}
+
+void transfer(Archive& archive, Weight& weight) {
+  std::vector<int64_t> extents(std::from_range, weight.shape.extents());
+  archive(extents, weight.values);
+  double count = 1;
+  for (const int64_t extent : extents) count *= extent < 0 ? NAN : static_cast<double>(extent);
+  Archive::require(extents.size() <= tensor::Shape::kMostAxes && count == static_cast<double>(weight.values.size()));
+  weight.shape = tensor::Shape(extents);
+}
+
+void transfer(Archive& archive, Weights& weights) {
+  std::vector<std::pair<std::string, Weight>> named(std::from_range, weights);
+  archive(named);
+  if (archive.reading()) weights = Weights(std::from_range, named);
 }
 
 }  // namespace titrate::nn

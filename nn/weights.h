@@ -30,6 +30,9 @@ Weight glorot_weight(tensor::Shape shape, Random& random);
 // Throws InputError if `weights` lacks the array or has it in another shape.
 const Weight& find_weight(const Weights& weights, std::string_view name, tensor::Shape shape);
 
+void transfer(Archive& archive, Weight& weight);
+void transfer(Archive& archive, Weights& weights);
+
 std::string to_safetensors(const Weights& weights);
 
 // Takes finite F32 arrays of up to three axes. Anything else throws an InputError that begins with `source`.

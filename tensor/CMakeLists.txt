@@ -1,4 +1,5 @@
 titrate_library(tensor
-  SOURCES arithmetic.cpp autograd.cpp device.cpp gpu.cpp layers.cpp product.cpp q_network.cpp tensor.cpp workers.cpp
+  SOURCES arithmetic.cpp autograd.cpp device.cpp gpu.cpp layers.cpp product.cpp q_network.cpp rank_sum.cpp
+          tensor.cpp workers.cpp
   PUBLIC titrate::backend
   PRIVATE titrate::cuda_loader titrate::kernels)

@@ -76,6 +76,8 @@ Tensor causal_attention(const Tensor& any_q, const Tensor& any_k, const Tensor& 
   const bool learns = q.wants_gradient() || k.wants_gradient() || v.wants_gradient();
   const Tensor log_sums = learns ? Tensor::uninitialized(device, {shape.rows(), options.heads}) : Tensor();
   Tensor result = Tensor::uninitialized(device, shape);
+  Dropout dropout = options.dropout;
+  dropout.rows_a_row = options.heads;
   const kernels::Attention forward = {.sequences = std::ssize(segments.starts) - 1,
                                       .rows = shape.rows(),
                                       .longest = segments.longest,
@@ -87,7 +89,7 @@ Tensor causal_attention(const Tensor& any_q, const Tensor& any_k, const Tensor& 
                                       .q = q.data(),
                                       .k = k.data(),
                                       .v = v.data(),
-                                      .dropout = options.dropout,
+                                      .dropout = dropout,
                                       .out = result.data(),
                                       .log_sums = log_sums.data()};
   device.run(forward);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/archive.h"
 #include "tensor/arithmetic.h"
 #include "tensor/autograd.h"
 
@@ -163,6 +164,13 @@ Tensor Tensor::gradient() const {
 
 void Tensor::clear_gradient() const {
   if (node_ != nullptr) node_->gradient.written = false;
+}
+
+void transfer(Archive& archive, const Tensor& tensor) {
+  if (!tensor) return;
+  std::vector<float> values = tensor.values();
+  archive.fixed(std::span(values));
+  if (archive.reading()) tensor.upload(values);
 }
 
 }  // namespace titrate::tensor

@@ -10,6 +10,10 @@
 
 #include "tensor/device.h"
 
+namespace titrate {
+class Archive;
+}
+
 namespace titrate::tensor {
 
 // Up to three extents, which line up from the right: a matrix is one batch, a vector one row, and {} one number.
@@ -104,5 +108,8 @@ class Tensor {
   std::array<int64_t, Shape::kMostAxes> strides_ = {};
   int64_t offset_ = 0;
 };
+
+// The numbers alone: they are read into a tensor of the same size. No tensor transfers nothing.
+void transfer(Archive& archive, const Tensor& tensor);
 
 }  // namespace titrate::tensor

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "base/error.h"
+#include "base/long_work.h"
 #include "base/parallel.h"
 #include "base/progress.h"
 #include "base/random.h"
@@ -88,7 +89,7 @@ std::vector<int32_t> sample_columns(std::span<const int32_t> columns, int64_t co
   return chosen;
 }
 
-Fit boost(const Examples& examples, const Settings& settings, std::FILE* progress_stream) {
+Fit boost(const Examples& examples, const Settings& settings, std::FILE* progress_stream, const Stage& stage) {
   const std::vector<int32_t> rows = rows_in_use(examples);
   const Range training{0, std::ssize(examples.training)};
   const Range validation{training.end, std::ssize(rows)};
@@ -113,19 +114,31 @@ Fit boost(const Examples& examples, const Settings& settings, std::FILE* progres
   Grower grower(table, training.size(), settings, least_gain);
 
   int best_round = 0;
-  for (int round = 0; round < settings.rounds; ++round) {
+  ResumableLoop loop(stage, [&](Archive& archive) {
+    archive(fit, best_round);
+    const int64_t rounds = std::ssize(fit.forest.trees);
+    Archive::require(fit.forest.width == examples.width && best_round >= 0 &&
+                     best_round < std::max<int64_t>(rounds, 1) &&
+                     std::ssize(fit.validation_losses) == (validation.size() > 0 ? rounds : 0));
+  });
+  for (const Tree& tree : fit.forest.trees) add_leaves(table, tree, loss.margins());
+  const auto resumed_at = static_cast<int>(fit.forest.trees.size());
+  progress.skip(resumed_at);
+  const bool samples_columns = column_count < std::ssize(columns);
+  if (resumed_at > 0 && !samples_columns) grower.use_columns({columns.begin(), columns.end()});
+
+  for (int round = resumed_at; round < settings.rounds && round - best_round <= settings.patience; ++round) {
+    loop.pause();
     Random random(settings.seed, round);
-    if (round == 0 || column_count < std::ssize(columns)) {
-      grower.use_columns(sample_columns(columns, column_count, random));
-    }
+    if (round == 0 || samples_columns) grower.use_columns(sample_columns(columns, column_count, random));
     fit.forest.trees.push_back(grower.grow(loss.gradients(round), random));
     add_leaves(table, fit.forest.trees.back(), loss.margins());
     progress.update(round + 1);
 
     if (validation.size() > 0) fit.validation_losses.push_back(loss.mean(validation));
     if (validation.size() == 0 || fit.validation_losses[round] < fit.validation_losses[best_round]) best_round = round;
-    if (round - best_round >= settings.patience) break;
   }
+  loop.finish();
   fit.forest.trees.resize(best_round + 1);
   progress.finish(validation.size() == 0 ? ""
                                          : fmt::format("kept {}, validation loss {:.4g}", best_round + 1,
@@ -135,10 +148,12 @@ Fit boost(const Examples& examples, const Settings& settings, std::FILE* progres
 
 }  // namespace
 
-Fit fit_forest(const Examples& examples, const Settings& settings, std::FILE* progress) {
+void transfer(Archive& archive, Fit& fit) { archive(fit.forest, fit.validation_losses); }
+
+Fit fit_forest(const Examples& examples, const Settings& settings, std::FILE* progress, const Stage& stage) {
   check(settings);
   Fit fit;
-  keep_threads([&] { fit = boost(examples, settings, progress); });
+  keep_threads([&] { fit = boost(examples, settings, progress, stage); });
   return fit;
 }
 

@@ -12,6 +12,7 @@
 #include <span>
 #include <vector>
 
+#include "base/stage.h"
 #include "trees/forest.h"
 
 namespace titrate::trees {
@@ -53,8 +54,11 @@ struct Fit {
   std::vector<double> validation_losses;  // The mean log loss or squared error after each round that ran.
 };
 
+void transfer(Archive& archive, Fit& fit);
+
 // The same forest at any thread count. Throws InputError for a setting out of range, and for labels that cannot be
 // learnt. A column with no values, or with one value and no gaps, is never split on.
-Fit fit_forest(const Examples& examples, const Settings& settings, std::FILE* progress = nullptr);
+Fit fit_forest(const Examples& examples, const Settings& settings, std::FILE* progress = nullptr,
+               const Stage& stage = {});
 
 }  // namespace titrate::trees

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/archive.h"
+
 namespace titrate::trees {
 
 int depth_of(const Tree& tree) {
@@ -47,6 +49,24 @@ Forest average(std::vector<Forest> forests) {
   }
   mean.base_score = mean.prediction_at(static_cast<float>(bases / count));
   return mean;
+}
+
+void transfer(Archive& archive, Node& node) {
+  archive(node.left, node.feature, node.threshold, node.gaps_go_left, node.value, node.cover, node.gain);
+}
+
+void transfer(Archive& archive, Forest& forest) {
+  bool logistic = forest.objective == Objective::logistic;
+  archive(logistic, forest.base_score, forest.width, forest.feature_names, forest.trees);
+  forest.objective = logistic ? Objective::logistic : Objective::squared_error;
+  for (const Tree& tree : forest.trees) {
+    Archive::require(!tree.empty());
+    for (int32_t at = 0; at < std::ssize(tree); ++at) {
+      const Node& node = tree[at];
+      Archive::require(node.is_leaf() || (node.left > at && node.left < std::ssize(tree) - 1 && node.feature >= 0 &&
+                                          node.feature < forest.width));
+    }
+  }
 }
 
 }  // namespace titrate::trees

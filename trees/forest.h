@@ -5,6 +5,10 @@
 #include <string>
 #include <vector>
 
+namespace titrate {
+class Archive;
+}
+
 namespace titrate::trees {
 
 inline constexpr int kMaxDepth = 256;
@@ -52,6 +56,10 @@ struct Forest {
   float prediction_at(float margin) const;
   bool operator==(const Forest&) const = default;
 };
+
+void transfer(Archive& archive, Node& node);
+// Throws InputError for a tree whose nodes lead out of it, or to a column that there is not.
+void transfer(Archive& archive, Forest& forest);
 
 // One forest whose margin is the mean of theirs. They must be one or more, and alike but for their trees and bases.
 Forest average(std::vector<Forest> forests);

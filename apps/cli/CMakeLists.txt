@@ -12,10 +12,12 @@ add_executable(titrate
   extract.cpp
   flag.cpp
   grid.cpp
+  launch.cpp
   main.cpp
   models.cpp
   nutrition.cpp
   predict.cpp
+  resume.cpp
   simulate.cpp
   train_lasso.cpp
   train_policy.cpp
@@ -36,6 +38,8 @@ target_link_libraries(titrate PRIVATE
 set_source_files_properties(command_line.cpp config.cpp PROPERTIES COMPILE_OPTIONS -O1)
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_DEFINITIONS TITRATE_VERSION="${PROJECT_VERSION}")
 titrate_warnings(titrate)
-if(TARGET titrate_cuda)
-  add_dependencies(titrate titrate_cuda)
-endif()
+foreach(module titrate_cuda titrate_mpi)
+  if(TARGET ${module})
+    add_dependencies(titrate ${module})
+  endif()
+endforeach()

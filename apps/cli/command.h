@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "apps/cli/flag.h"
+#include "base/stage.h"
 
 namespace titrate::cli {
 
@@ -23,9 +24,19 @@ struct SharedFlags {
   std::filesystem::path config;
   bool force = false;
   bool quiet = false;
+  Stage stage;  // As the command's scale allows.
+
+  // Of several ranks only the first writes, and the others are quiet.
+  bool writes() const { return stage.ranks().first(); }
 
   // Where progress and notices go; null with --quiet.
   std::FILE* progress() const { return quiet ? nullptr : stderr; }
+};
+
+enum class Scale {
+  one_rank,   // The first rank runs it alone.
+  all_ranks,  // Every rank runs it.
+  resumable,  // It also keeps a checkpoint beside its --out.
 };
 
 struct Usage {
@@ -33,6 +44,7 @@ struct Usage {
   std::string summary;
   std::string example;  // A whole command line, and any lines that explain it.
   std::vector<Flag> flags;
+  Scale scale = Scale::one_rank;
 };
 
 class Command {

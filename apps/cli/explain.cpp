@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "model/explanation.h"
 #include "model/prediction.h"
+#include "model/row_sharing.h"
 
 namespace titrate::cli {
 namespace {
@@ -25,11 +26,13 @@ class Explain : public Command {
              option("--samples", "N", samples_, "The most coalitions to try (default: 2048 plus twice the features)",
                     at_least(0)),
              option("--groups", "NAME=A+B,NAME=C*", groups_, "Features to explain as one, such as a one-hot block"),
-             hours_flag(input_), stay_flag(input_), label_flag(label_)}};
+             hours_flag(input_), stay_flag(input_), label_flag(label_)},
+            Scale::all_ranks};
   }
 
   void run(const SharedFlags& shared) override {
-    Output out(Output::Kind::file, out_, {shared.force, {model_, table_, background_, shared.config}});
+    const std::unique_ptr<Output> out =
+        open_output(shared, Output::Kind::file, out_, {shared.force, {model_, table_, background_, shared.config}});
     const std::unique_ptr<model::Model> fitted = model::load_model(model_, context_of(shared).device, {table_, label_});
     const data::TableRequest request{.features = fitted->features()};
     model::ExplainSettings settings{model::FeatureGroups(fitted->features(), groups_), {}, samples_, shared.seed};
@@ -41,17 +44,21 @@ class Explain : public Command {
       settings.background = model::Rows::of(background);
     }
     const std::unique_ptr<model::Explainer> explainer = fitted->explainer(settings);
-    if (of_study != nullptr) {
-      fmt::print(stderr, "note: {}\n",
-                 of_study->write_explanations(input_, *explainer, settings.groups, out.draft(), shared.progress()));
-    } else {
+    model::share_rows(shared.stage.ranks(), *explainer, [&](model::Explainer& on_all_ranks) {
+      if (of_study != nullptr) {
+        fmt::print(
+            stderr, "note: {}\n",
+            of_study->write_explanations(input_, on_all_ranks, settings.groups, out->draft(), shared.progress()));
+        return;
+      }
       const data::Table table = data::read_table(table_, request);
       model::require_steps(*fitted, table);
       if (!shared.quiet && explainer->is_kernel_shap()) fmt::print(stderr, "{}\n", explainer->method());
-      model::write_explanations(*fitted, *explainer, settings.groups, table, out.draft(), out.scratch(),
+      model::write_explanations(*fitted, on_all_ranks, settings.groups, table, out->draft(), out->scratch(),
                                 shared.progress());
-    }
-    out.commit();
+    });
+    if (!out) return;
+    out->commit();
     if (!explainer->is_kernel_shap()) fmt::print(stderr, "note: these are {}\n", explainer->method());
     const std::string& caveat = fitted->description().caveat;
     if (!caveat.empty()) fmt::print(stderr, "note: {}\n", caveat);

@@ -36,6 +36,7 @@ struct Flag {
   std::string help;
   std::string shown_default;
   bool is_required = false;
+  bool is_path = false;
   std::function<void(std::string_view)> assign;  // Throws an InputError that gives the cause alone.
 
   bool is_argument() const { return !name.starts_with('-'); }
@@ -91,6 +92,7 @@ template <class T>
 Flag option(std::string name, std::string value_name, T& target, std::string help, Range range = {}) {
   Flag flag{std::move(name), std::move(value_name), std::move(help)};
   if constexpr (std::is_arithmetic_v<T>) flag.shown_default = detail::show_number(static_cast<double>(target));
+  flag.is_path = std::is_same_v<T, std::filesystem::path>;
   flag.assign = [&target, range](std::string_view text) { detail::parse(text, range, target); };
   return flag;
 }

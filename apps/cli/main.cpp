@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <new>
@@ -9,7 +10,10 @@
 #include "apps/cli/command.h"
 #include "apps/cli/command_line.h"
 #include "apps/cli/config.h"
+#include "apps/cli/launch.h"
+#include "apps/cli/resume.h"
 #include "base/error.h"
+#include "base/long_work.h"
 #include "base/parallel.h"
 
 namespace titrate::cli {
@@ -17,6 +21,7 @@ namespace {
 
 constexpr int kFailure = 1;
 constexpr int kBadInput = 2;
+constexpr int kStopped = 128 + SIGTERM;
 constexpr int kMostThreads = 1024;
 
 std::vector<std::unique_ptr<Command>> make_commands() {
@@ -49,8 +54,9 @@ void assign(std::span<const GivenFlag> flags) {
   }
 }
 
-void assign_all(const Usage& usage, std::span<const Flag> shared_flags, const SharedFlags& shared,
-                std::vector<GivenFlag> given) {
+// Returns all that the command line and the config file gave.
+std::vector<GivenFlag> assign_all(const Usage& usage, std::span<const Flag> shared_flags, const SharedFlags& shared,
+                                  std::vector<GivenFlag> given) {
   const auto is_given = [&](const Flag* flag) { return std::ranges::count(given, flag, &GivenFlag::flag) > 0; };
   assign(given);
   if (!shared.config.empty()) {
@@ -70,28 +76,42 @@ void assign_all(const Usage& usage, std::span<const Flag> shared_flags, const Sh
       throw InputError("{} is required; see 'titrate {} --help'", flag.name, usage.name);
     }
   }
+  return given;
 }
 
-void run(int count, const char* const* words, SharedFlags& shared) {
+void run_at_scale(Command& command, const Usage& usage, std::span<const GivenFlag> given, const ResumeFlags& resume,
+                  const Ranks& ranks, SharedFlags& shared) {
+  if (usage.scale == Scale::one_rank) {
+    if (ranks.first()) command.run(shared);
+    return;
+  }
+  shared.quiet = shared.quiet || !ranks.first();
+  shared.stage =
+      Stage(ranks, usage.scale == Scale::resumable ? open_checkpoint(usage, given, shared, resume, ranks) : nullptr);
+  command.run(shared);
+  if (shared.stage.checkpoint() && ranks.first()) shared.stage.checkpoint()->remove();
+}
+
+void run(int count, const char* const* words, const Ranks& ranks, SharedFlags& shared) {
   const std::vector<std::unique_ptr<Command>> commands = make_commands();
   std::vector<Usage> usages;
   usages.reserve(commands.size());
-  for (const auto& command : commands) usages.push_back(command->usage());
+  ResumeFlags resume;
+  for (const auto& command : commands) {
+    Usage& usage = usages.emplace_back(command->usage());
+    if (usage.scale == Scale::resumable) usage.flags.append_range(resume.describe());
+  }
   const std::vector<Flag> shared_flags = describe(shared);
 
   if (const std::optional<CommandLine> line = parse_command_line(count, words, usages, shared_flags)) {
-    assign_all(usages[line->command], shared_flags, shared, line->given);
+    const Usage& usage = usages[line->command];
+    const std::vector<GivenFlag> given = assign_all(usage, shared_flags, shared, line->given);
     if (shared.threads) set_thread_count(*shared.threads);
-    commands[line->command]->run(shared);
+    run_at_scale(*commands[line->command], usage, given, resume, ranks, shared);
   }
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
     throw Error("cannot write to standard output: {}", std::strerror(errno));
   }
-}
-
-int fail(const char* message, int status) {
-  std::fprintf(stderr, "titrate: %s\n", message);
-  return status;
 }
 
 }  // namespace
@@ -100,17 +120,21 @@ int fail(const char* message, int status) {
 int main(int count, char** words) {
   using namespace titrate;
   using namespace titrate::cli;
+  Launch launch;
   SharedFlags shared;
   try {
-    run(count, words, shared);
+    launch.join();
+    run(count, words, launch.ranks(), shared);
     return 0;
+  } catch (const Stopped&) {
+    return launch.fail("stopped by SIGTERM; the same command with --resume goes on from here", kStopped);
   } catch (const InputError& error) {
-    return fail(error.what(), kBadInput);
+    return launch.fail(error.what(), kBadInput);
   } catch (const DeviceError& error) {
-    return fail(error.what(), shared.device == "cuda" ? kBadInput : kFailure);
+    return launch.fail(error.what(), shared.device == "cuda" ? kBadInput : kFailure);
   } catch (const std::bad_alloc&) {
-    return fail("out of memory", kFailure);
+    return launch.fail("out of memory", kFailure);
   } catch (const std::exception& error) {
-    return fail(error.what(), kFailure);
+    return launch.fail(error.what(), kFailure);
   }
 }

@@ -6,7 +6,6 @@
 #include <optional>
 
 #include "base/error.h"
-#include "base/files.h"
 #include "data/record.h"
 #include "tensor/gpu.h"
 
@@ -21,7 +20,12 @@ model::Context context_of(const SharedFlags& shared) {
     if (!*opened) *opened = tensor::open_device(choice, tf32);
     return **opened;
   };
-  return {shared.seed, open, shared.progress()};
+  return {shared.seed, open, shared.progress(), shared.stage};
+}
+
+std::unique_ptr<Output> open_output(const SharedFlags& shared, Output::Kind kind, std::filesystem::path path,
+                                    OutputRules rules) {
+  return shared.writes() ? std::make_unique<Output>(kind, std::move(path), std::move(rules)) : nullptr;
 }
 
 Flag label_flag(std::string& label) {
@@ -57,11 +61,13 @@ std::vector<Flag> Training::flags(std::string table_name, std::vector<Flag> own)
 void Training::run(const SharedFlags& shared, data::TableRequest request, const Fit& fit,
                    std::vector<std::filesystem::path> other_inputs) const {
   other_inputs.push_back(table_);
-  Output out(Output::Kind::folder, out_, {shared.force, std::move(other_inputs), /*confidential=*/false});
+  const std::unique_ptr<Output> out =
+      open_output(shared, Output::Kind::folder, out_, {shared.force, std::move(other_inputs), /*confidential=*/false});
   request.ignored = ignored_;
   const std::unique_ptr<model::Model> fitted = fit(data::read_table(table_, request), context_of(shared));
-  model::save_model(*fitted, out.draft());
-  out.commit();
+  if (!out) return;
+  model::save_model(*fitted, out->draft());
+  out->commit();
   if (shared.progress() != nullptr) fmt::print(shared.progress(), "wrote {}\n", out_.string());
 }
 

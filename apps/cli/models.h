@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "apps/cli/command.h"
+#include "base/files.h"
 #include "data/table.h"
 #include "model/model.h"
 #include "model/record_model.h"
@@ -17,6 +18,10 @@ namespace titrate::cli {
 
 // The device is opened on first use, and once.
 model::Context context_of(const SharedFlags& shared);
+
+// Null on the ranks that do not write.
+std::unique_ptr<Output> open_output(const SharedFlags& shared, Output::Kind kind, std::filesystem::path path,
+                                    OutputRules rules);
 
 // Each command that takes a MODEL has this flag, since a bare XGBoost file does not name its label.
 Flag label_flag(std::string& label);

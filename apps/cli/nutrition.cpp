@@ -43,11 +43,13 @@ class Nutrition : public Command {
          option("--ensemble", "N", settings_.transformer.members, "How many transformers to average", between(1, 100)),
          option("--shap-patients", "N", settings_.shap_patients, "How many to explain on each prediction day",
                 at_least(0)),
-         option("--shap-samples", "N", settings_.shap_samples, "The coalitions for each", between(2, 100'000))}};
+         option("--shap-samples", "N", settings_.shap_samples, "The coalitions for each", between(2, 100'000))},
+        Scale::resumable};
   }
 
   void run(const SharedFlags& shared) override {
-    Output out(Output::Kind::folder, out_, {shared.force, {data_, external_, settings_.split.file, shared.config}});
+    const std::unique_ptr<Output> out = open_output(
+        shared, Output::Kind::folder, out_, {shared.force, {data_, external_, settings_.split.file, shared.config}});
     settings_.protocol.paper = preset_ == "paper";
     settings_.split.check();
     const nutrition::Inputs inputs = settings_.inputs();
@@ -59,11 +61,15 @@ class Nutrition : public Command {
     if (sites.size() > 1) nutrition::exclude_copies(sites[1], sites[0]);
     for (const nutrition::Site& site : sites) fmt::print("{}", site.describe_flow());
     std::fflush(stdout);
-    nutrition::write_cohort(sites, out.draft());
-    if (!cohort_only_) {
-      nutrition::write_report(nutrition::run_study(sites, settings_, context_of(shared), out.draft()), out.draft());
+    if (!out) {
+      if (!cohort_only_) nutrition::run_study(sites, settings_, context_of(shared), {});
+      return;
     }
-    out.commit();
+    nutrition::write_cohort(sites, out->draft());
+    if (!cohort_only_) {
+      nutrition::write_report(nutrition::run_study(sites, settings_, context_of(shared), out->draft()), out->draft());
+    }
+    out->commit();
     fmt::print("The {} is in {}\n", cohort_only_ ? "cohort" : "report",
                (out_ / (cohort_only_ ? "cohort.csv" : "report.html")).string());
   }

@@ -3,6 +3,7 @@
 #include "apps/cli/models.h"
 #include "base/files.h"
 #include "model/prediction.h"
+#include "model/row_sharing.h"
 
 namespace titrate::cli {
 namespace {
@@ -17,18 +18,23 @@ class Predict : public Command {
             {argument("MODEL", model_, "A folder that 'titrate train' or a study wrote, or an XGBoost JSON file"),
              argument("TABLE", table_, "A CSV file with the model's features, or a RECORD for a study's model"),
              option("--out", "OUT.csv", out_, "The file to create").required(), hours_flag(input_), stay_flag(input_),
-             label_flag(label_)}};
+             label_flag(label_)},
+            Scale::all_ranks};
   }
 
   void run(const SharedFlags& shared) override {
-    Output out(Output::Kind::file, out_, {shared.force, {model_, table_}});
+    const std::unique_ptr<Output> out = open_output(shared, Output::Kind::file, out_, {shared.force, {model_, table_}});
     const std::unique_ptr<model::Model> fitted = model::load_model(model_, context_of(shared).device, {table_, label_});
     if (const model::RecordModel* of_study = as_record_model(*fitted, input_)) {
-      fmt::print(stderr, "note: {}\n", of_study->write_predictions(input_, out.draft()));
+      if (out) fmt::print(stderr, "note: {}\n", of_study->write_predictions(input_, out->draft()));
     } else {
-      model::write_predictions(*fitted, data::read_table(table_, {.features = fitted->features()}), out.draft());
+      model::share_rows(shared.stage.ranks(), *fitted, [&](const model::Model& on_all_ranks) {
+        model::write_predictions(on_all_ranks, data::read_table(table_, {.features = fitted->features()}),
+                                 out->draft());
+      });
     }
-    out.commit();
+    if (!out) return;
+    out->commit();
     const std::string& caveat = fitted->description().caveat;
     if (!caveat.empty()) fmt::print(stderr, "note: {}\n", caveat);
   }

@@ -22,7 +22,8 @@ class TrainTransformer : public Command {
                          option("--validation", "X", settings_.validation,
                                 "The share of ids held out to stop early; with 0, every epoch runs", kShare),
                          option("--ensemble", "N", settings_.members, "Networks to average, each holding out other ids",
-                                between(1, model::TransformerModel::kMostMembers))})};
+                                between(1, model::TransformerModel::kMostMembers))}),
+        Scale::resumable};
   }
 
   void run(const SharedFlags& shared) override {

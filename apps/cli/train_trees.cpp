@@ -39,7 +39,8 @@ class TrainTrees : public Command {
              option("--column-share", "X", own.column_share, "The share of columns that each tree sees", kPart),
              option("--positive-weight", "X", own.positive_weight,
                     "How much a row labelled 1 counts; risks are corrected for it", above(0)),
-             option("--bins", "N", own.bins, "Bins a column, one of them for gaps", between(3, trees::kMaxBins))})};
+             option("--bins", "N", own.bins, "Bins a column, one of them for gaps", between(3, trees::kMaxBins))}),
+        Scale::resumable};
   }
 
   void run(const SharedFlags& shared) override {

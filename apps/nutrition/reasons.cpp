@@ -5,10 +5,13 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <ranges>
 #include <set>
 
+#include "base/long_work.h"
 #include "base/progress.h"
 #include "base/random.h"
+#include "model/row_sharing.h"
 
 namespace titrate::nutrition {
 namespace {
@@ -42,8 +45,9 @@ std::vector<Cells> choose_cells(const Findings& findings, const Settings& settin
   return chosen;
 }
 
-void explain_some(model::Explainer& explainer, const Samples& samples, std::span<const Cells> stays,
-                  ShapFindings& shap) {
+// Adds `width` numbers for each cell.
+void explain_some(model::Explainer& explainer, const Samples& samples, std::span<const Cells> stays, size_t width,
+                  std::vector<float>& numbers) {
   std::vector<float> values;
   std::vector<int64_t> starts = {0};
   for (const Cells& cells : stays) {
@@ -52,14 +56,11 @@ void explain_some(model::Explainer& explainer, const Samples& samples, std::span
     values.insert(values.end(), first, first + (cells.back().step + 1) * sample.table.width());
     starts.push_back(starts.back() + cells.back().step + 1);
   }
-  using model::Explainer;
   const std::vector<float> found = explainer.explain({values, samples.inputs.width(), starts});
-  const size_t width = Explainer::kFirstGroup + shap.variables.size();
   for (size_t s = 0; s < stays.size(); ++s) {
     for (const Cell& cell : stays[s]) {
       const float* row = &found[((starts[s] + cell.step) * kOutcomeDays + cell.outcome_day - kFirstOutcomeDay) * width];
-      shap.explanations.push_back(
-          {cell, row[Explainer::kBase], row[Explainer::kPrediction], {row + Explainer::kFirstGroup, row + width}});
+      numbers.insert(numbers.end(), row, row + width);
     }
   }
 }
@@ -74,14 +75,36 @@ ShapFindings explain_patients(const NutritionModel& fitted, const Samples& sampl
       fmt::format("{} typical course{}, each the mean of a group of like training and validation patients", typical,
                   typical == 1 ? "" : "s");
   const std::vector<Cells> chosen = choose_cells(findings, settings, context.seed);
-  const auto explainer = fitted.explainer({fitted.variables(), {}, settings.shap_samples, context.seed});
-  Progress progress(context.progress, "SHAP", std::ssize(chosen), "patients");
-  for (int64_t done = 0; done < std::ssize(chosen);) {
-    const int64_t count = std::min(explainer->sequences_a_call(), std::ssize(chosen) - done);
-    explain_some(*explainer, samples, std::span(chosen).subspan(done, count), shap);
-    progress.update(done += count);
-  }
-  progress.finish();
+  const auto own = fitted.explainer({fitted.variables(), {}, settings.shap_samples, context.seed});
+  const Stage stage = context.stage.alone();
+  model::share_rows(context.stage.ranks(), *own, [&](model::Explainer& explainer) {
+    const size_t width = model::Explainer::kFirstGroup + shap.variables.size();
+    int64_t done = 0;
+    std::vector<float> numbers;
+    ResumableLoop loop(stage, [&](Archive& archive) {
+      archive(done, numbers);
+      Archive::require(done >= 0);
+    });
+    Progress progress(context.progress, "SHAP", std::ssize(chosen), "patients");
+    progress.skip(done);
+    while (done < std::ssize(chosen)) {
+      loop.pause();
+      const int64_t count = std::min(explainer.sequences_a_call(), std::ssize(chosen) - done);
+      explain_some(explainer, samples, std::span(chosen).subspan(done, count), width, numbers);
+      progress.update(done += count);
+    }
+    loop.finish();
+    progress.finish();
+
+    using model::Explainer;
+    const float* row = numbers.data();
+    Archive::require(numbers.size() == width * std::ranges::distance(chosen | std::views::join));
+    for (const Cell& cell : chosen | std::views::join) {
+      shap.explanations.push_back(
+          {cell, row[Explainer::kBase], row[Explainer::kPrediction], {row + Explainer::kFirstGroup, row + width}});
+      row += width;
+    }
+  });
   return shap;
 }
 

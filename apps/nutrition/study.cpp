@@ -46,8 +46,10 @@ class Study {
     stage_ended("trees");
     keep("lasso", learn_lasso(lesson_, context_), std::nullopt);
     stage_ended("lasso");
-    add_rules();
-    write_predictions(findings_, folder_ / "predictions.csv");
+    if (reports()) {
+      add_rules();
+      write_predictions(findings_, folder_ / "predictions.csv");
+    }
     stage_ended("rules and predictions.csv");
     if (settings_.shap_patients > 0)
       findings_.shap = explain_patients(transformer, samples_, findings_, settings_, context_);
@@ -56,6 +58,8 @@ class Study {
   }
 
  private:
+  bool reports() const { return context_.stage.ranks().first(); }
+
   // Before the training, so that none of it is lost.
   void require_shap_budget() const {
     const int64_t least = 2 * std::ssize(samples_.inputs.features());
@@ -113,6 +117,7 @@ class Study {
     description.background = background_;
     NutritionModel fitted(std::move(description),
                           {settings_.declarations, samples_.inputs, filler_, std::move(learner), recalibration});
+    if (!reports()) return fitted;
     fs::create_directories(folder_ / "models" / name);
     model::save_model(fitted, folder_ / "models" / name);
 

@@ -38,6 +38,7 @@ using StageListener = std::function<void(std::string_view)>;
 void write_cohort(std::span<const Site> sites, const std::filesystem::path& run_folder);
 
 // Fits and tests every model, and writes models/ and predictions.csv. Throws InputError for a cohort that is too small.
+// Of several ranks, only the first writes, and only its findings are whole.
 Findings run_study(
     std::span<const Site> sites, const Settings& settings, const model::Context& context,
     const std::filesystem::path& run_folder, const StageListener& stage_ended = [](std::string_view) {});

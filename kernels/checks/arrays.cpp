@@ -38,7 +38,7 @@ std::vector<int32_t> Arrays::draw_indices(int64_t count, int64_t low, int64_t en
 }
 
 const Clock* Arrays::clock(uint32_t step, float learning_rate) {
-  return input(std::vector<Clock>{{step, learning_rate}});
+  return input(std::vector<Clock>{{step, learning_rate, /*first_row=*/5}});
 }
 
 Dropout Arrays::dropout(float rate) {

@@ -144,7 +144,8 @@ class QueryLanes {
         heads_(group.heads),
         count_(std::min(kLanes, block_end - first)),
         keys_(group.keys_before(first + count_)),
-        row_keys_(subkeys(hn::Set(kWords, mask.key), spread(group.index_of(first), group.query_step))) {}
+        row_keys_(
+            subkeys(hn::Set(kWords, mask.key), spread(mask.first_row + group.index_of(first), group.query_step))) {}
 
   int64_t count() const { return count_; }
   // Those that the last query sees.

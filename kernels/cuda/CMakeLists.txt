@@ -12,7 +12,7 @@ if(NOT TITRATE_CUDA OR NOT CMAKE_CUDA_COMPILER_LOADED)
   return()
 endif()
 
-add_library(titrate_cuda MODULE ${sources} gpu/queue.cpp)
+add_library(titrate_cuda MODULE ${sources} gpu/peers.cpp gpu/queue.cpp)
 set_target_properties(titrate_cuda PROPERTIES
   CUDA_STANDARD 20  # The newest that nvcc 13.0 knows.
   CUDA_EXTENSIONS OFF

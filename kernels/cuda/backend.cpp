@@ -25,6 +25,8 @@ class CudaBackend final : public Backend {
     return queue_->record(jobs);
   }
 
+  std::unique_ptr<Peers> join(const Ranks& ranks) override { return queue_->join(ranks); }
+
   void run(const Product& job) override { submit(job); }
   void run(const Attention& job) override { submit(job); }
   void run(const AttentionGradient& job) override { submit(job); }

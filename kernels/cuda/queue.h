@@ -63,6 +63,7 @@ class Queue {
   virtual void download(void* to, const void* from, size_t bytes) = 0;
   virtual void synchronize() = 0;
   virtual std::unique_ptr<Recording> record(const std::function<void()>& launches) = 0;
+  virtual std::unique_ptr<Peers> join(const Ranks& /*ranks*/) { return nullptr; }
 
   virtual void launch(Kernel kernel, const Grid& grid, const void* arguments, size_t argument_bytes,
                       const Footprint& footprint) = 0;

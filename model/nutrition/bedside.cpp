@@ -19,6 +19,7 @@ namespace {
 
 using model::Json;
 
+constexpr int64_t kMostBedsACall = 256;
 constexpr std::string_view kMeaning =
     "a risk is that of being underfed on that day of ventilation, if still ventilated then";
 
@@ -104,18 +105,21 @@ std::string NutritionModel::write_explanations(const model::Bedside& bedside, mo
   const int64_t cells = model::Explainer::kFirstGroup + groups.count();
   if (progress != nullptr) fmt::print(progress, "{}\n", explainer.method());
   Progress shown(progress, "explain", std::ssize(ward.beds), "stays");
-  for (size_t number = 0; number < ward.beds.size(); ++number) {
-    const Ward::Bed& bed = ward.beds[number];
-    const std::vector<int64_t> starts = {0, bed.step + 1};
+  for (int64_t first = 0; first < std::ssize(ward.beds);) {
+    const int64_t end = first + std::min({explainer.sequences_a_call(), kMostBedsACall, std::ssize(ward.beds) - first});
+    std::vector<int64_t> starts(&ward.starts[first], &ward.starts[end] + 1);
+    for (int64_t& start : starts) start -= ward.starts[first];
     const std::vector<float> found = explainer.explain(
-        {std::span(ward.values).subspan(ward.starts[number] * width, starts[1] * width), width, starts});
-    data::CsvRows rows;
-    for (int output = protocol.first_outcome_day(bed.step) - kFirstOutcomeDay; output < kOutcomeDays; ++output) {
-      rows.text(bed.stay_id).number(bed.hours).integer(bed.step).text(outputs()[output]);
-      rows.numbers(std::span(found).subspan((bed.step * kOutcomeDays + output) * cells, cells)).end_row();
-    }
-    file.write(rows);
-    shown.update(static_cast<int64_t>(number) + 1);
+        {std::span(ward.values).subspan(ward.starts[first] * width, starts.back() * width), width, starts});
+    file.write(end - first, [&](int64_t at, data::CsvRows& rows) {
+      const Ward::Bed& bed = ward.beds[first + at];
+      for (int output = protocol.first_outcome_day(bed.step) - kFirstOutcomeDay; output < kOutcomeDays; ++output) {
+        rows.text(bed.stay_id).number(bed.hours).integer(bed.step).text(outputs()[output]);
+        rows.numbers(std::span(found).subspan(((starts[at] + bed.step) * kOutcomeDays + output) * cells, cells))
+            .end_row();
+      }
+    });
+    shown.update(first = end);
   }
   shown.finish();
   file.close();

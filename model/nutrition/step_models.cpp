@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <mutex>
 #include <numeric>
 
+#include "base/long_work.h"
 #include "base/parallel.h"
-#include "base/progress.h"
 #include "base/random.h"
 #include "model/lasso.h"
 #include "model/lasso_model.h"
@@ -178,11 +177,8 @@ std::unique_ptr<Model> learn_steps(const Lesson& lesson, View::Kind kind, const 
                                    const model::Context& context, const Fit& fit) {
   const Protocol& protocol = lesson.inputs.protocol();
   const View view{kind, lesson.inputs.fixed_width(), protocol.steps_a_day()};
-  Models models(protocol.steps());
-  Progress progress(context.progress, name, protocol.steps(), "models");
-  std::mutex progress_lock;
-  int64_t done = 0;
-  const auto learn_step = [&](int64_t step, int /*thread*/) {
+  const auto learn_step = [&](const Turn& turn) {
+    const auto step = static_cast<int>(turn.task);
     data::Table flat{.file = lesson.table.file,
                      .feature_names = view.names(lesson.inputs.columns(), step),
                      .label_names = {"underfed"},
@@ -191,18 +187,16 @@ std::unique_ptr<Model> learn_steps(const Lesson& lesson, View::Kind kind, const 
     add_flat_rows(lesson, view, step, lesson.split.training, flat);
     const int64_t events = std::ranges::count(flat.labels, 1.0F);
     if (std::min(events, flat.rows - events) >= kLeastOfAClass) {
-      models[step] = fit(flat, view, step, Random(context.seed, step).bits());
-    } else {
-      const double log_odds = std::log(static_cast<double>(events + 1) / static_cast<double>(flat.rows - events + 1));
-      models[step] =
-          std::make_unique<model::LassoModel>(model::Description{"lasso", flat.feature_names, flat.label_names},
-                                              log_odds, std::vector<model::LassoModel::Term>());
+      return model::pack_model(*fit(flat, view, step, Random(context.seed, step).bits()));
     }
-    const std::scoped_lock lock(progress_lock);
-    progress.update(++done);
+    const double log_odds = std::log(static_cast<double>(events + 1) / static_cast<double>(flat.rows - events + 1));
+    return model::pack_model(model::LassoModel({"lasso", flat.feature_names, flat.label_names}, log_odds, {}));
   };
-  parallel_for(protocol.steps(), learn_step, Schedule::on_demand);
-  progress.finish();
+  const Sharing sharing = {.least_side_by_side = 2, .progress = context.progress, .name = name, .unit = "models"};
+  const std::vector<model::PackedModel> packed = share_out(context.stage, protocol.steps(), sharing, learn_step);
+  Models models(packed.size());
+  parallel_for(std::ssize(packed),
+               [&](int64_t step, int /*thread*/) { models[step] = model::unpack_model(packed[step], context.device); });
   return std::make_unique<StepModels>(model::Description{"nutrition steps", lesson.inputs.columns(), outcome_names()},
                                       view, std::move(models));
 }

@@ -13,6 +13,7 @@
 
 #include "base/error.h"
 #include "kernels/cuda/backend.h"
+#include "kernels/cuda/gpu/peers.h"
 #include "kernels/cuda/module.h"
 
 namespace titrate::kernels::cuda {
@@ -124,6 +125,12 @@ class GpuQueue final : public Queue {
     check(cudaStreamEndCapture(stream_.get(), &graph), "end a capture");
     const Owned<cudaGraph_t, cudaGraphDestroy> owner(graph);
     return std::make_unique<Graph>(graph, stream_.get());
+  }
+
+  std::unique_ptr<Peers> join(const Ranks& ranks) override {
+    cudaDeviceProp properties{};
+    check(cudaGetDeviceProperties(&properties, 0), "find a GPU");
+    return join_by_nccl(ranks, {properties.uuid.bytes, sizeof properties.uuid.bytes}, stream_.get());
   }
 
   void launch(Kernel kernel, const Grid& grid, const void* arguments, size_t /*argument_bytes*/,
