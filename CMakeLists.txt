@@ -48,6 +48,7 @@ add_subdirectory(model)
 add_subdirectory(model/c)
 add_subdirectory(apps/report)
 add_subdirectory(apps/nutrition)
+add_subdirectory(apps/steroids)
 add_subdirectory(apps/cli)
 
 if(TITRATE_INSTALL)

@@ -25,7 +25,9 @@ titrate_library(data
     sources/adapter_output.cpp sources/archive.cpp sources/challenge_2012.cpp sources/database.cpp sources/duckdb.cpp
     sources/items.cpp sources/row_mender.cpp sources/source_table.cpp
     nutrition/cohort.cpp nutrition/inputs.cpp nutrition/protocol.cpp nutrition/simulator.cpp nutrition/site.cpp
-    study/checksum.cpp study/flow.cpp study/simulation.cpp study/split.cpp
+    steroids/cohort.cpp steroids/doses.cpp steroids/patient.cpp steroids/protocol.cpp steroids/simulator.cpp
+    steroids/site.cpp steroids/state.cpp
+    study/checksum.cpp study/flow.cpp study/simulation.cpp study/split.cpp study/subgroups.cpp
     toy_tables.cpp
     ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp
   PUBLIC titrate::base

@@ -1,6 +1,6 @@
 #pragma once
 
-// Small simulated tables for the demo and the tests. They say that the software works, and nothing about patients.
+// Small simulated tables for the tests. They say that the software works, and nothing about patients.
 
 #include <cstdint>
 #include <filesystem>

@@ -25,7 +25,13 @@ titrate_library(model
     prediction.cpp
     preprocessor.cpp
     row_sharing.cpp
+    record_model.cpp
     split.cpp
+    steroids/bedside.cpp
+    steroids/dosing.cpp
+    steroids/filler.cpp
+    steroids/learning.cpp
+    steroids/model.cpp
     storage.cpp
     transformer.cpp
     transformer_model.cpp

@@ -3,18 +3,13 @@
 #include <vector>
 
 namespace titrate::model {
-namespace {
 
-constexpr std::string_view kWeightsFile = "weights.safetensors";
-
-}  // namespace
-
-void write_weights(ModelWriter& writer, const nn::Weights& weights) {
-  writer.write_file(kWeightsFile, nn::to_safetensors(weights));
+void write_weights(ModelWriter& writer, const nn::Weights& weights, std::string_view file) {
+  writer.write_file(file, nn::to_safetensors(weights));
 }
 
-nn::Weights read_weights(const ModelReader& reader) {
-  return nn::from_safetensors(reader.read_file(kWeightsFile), reader.path_of(kWeightsFile));
+nn::Weights read_weights(const ModelReader& reader, std::string_view file) {
+  return nn::from_safetensors(reader.read_file(file), reader.path_of(file));
 }
 
 Json describe_run(const Split& split, const nn::History& history) {

@@ -11,8 +11,10 @@
 
 namespace titrate::model {
 
-void write_weights(ModelWriter& writer, const nn::Weights& weights);
-nn::Weights read_weights(const ModelReader& reader);
+inline constexpr std::string_view kWeightsFile = "weights.safetensors";
+
+void write_weights(ModelWriter& writer, const nn::Weights& weights, std::string_view file = kWeightsFile);
+nn::Weights read_weights(const ModelReader& reader, std::string_view file = kWeightsFile);
 
 // Runs `work`, whose complaints name no file, and puts `file` before them.
 template <class Work>

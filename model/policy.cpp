@@ -6,11 +6,12 @@
 #include <stdexcept>
 
 #include "model/episodes.h"
+#include "model/evaluation.h"
 #include "model/networks.h"
-#include "model/policy_value.h"
+#include "rl/behaviour.h"
 #include "rl/fqe.h"
 #include "rl/fqe_outputs.h"
-#include "rl/support.h"
+#include "rl/selection.h"
 
 namespace titrate::model {
 namespace {
@@ -20,10 +21,12 @@ std::string kind_of(rl::Method method) {
   return method == rl::Method::sarsa ? "sarsa" : "fqe";
 }
 
+bool chooses_by_fqe(const PolicySettings& settings) { return settings.method == rl::Method::cql && !settings.paper; }
+
 // Stopping early on the Bellman error would cut FQE short before rewards have travelled back to the first states.
 double default_validation(const PolicySettings& settings) {
   if (settings.method == rl::Method::fqe) return 0;
-  return settings.paper ? 0.2 : 0.1;
+  return settings.paper || settings.method == rl::Method::cql ? 0.2 : 0.1;
 }
 
 int count_actions(const data::Table& table, const PolicySettings& settings) {
@@ -40,6 +43,7 @@ int count_actions(const data::Table& table, const PolicySettings& settings) {
 rl::QTraining resolve(const PolicySettings& settings, const rl::Trajectories& episodes, uint64_t seed) {
   rl::QTraining training =
       settings.paper ? rl::QTraining::published(settings.method) : rl::QTraining::defaults(settings.method);
+  if (chooses_by_fqe(settings)) training = rl::cql_settings(episodes, settings.gamma.value_or(training.discount));
   if (settings.policy)
     training = rl::fqe_settings(episodes, settings.gamma.value_or(settings.policy->parts().gamma), seed);
   training.steps = settings.steps.value_or(training.steps);
@@ -66,16 +70,40 @@ Json describe_settings(const rl::QTraining& training, bool paper, double validat
   return settings;
 }
 
+// Sets the penalty and the length of `training` to those that do best on the held-out episodes of `all`.
+Json choose_settings(const tensor::Device& device, const rl::Experience& all, const Split& split,
+                     std::optional<float> alpha, std::FILE* progress, rl::QTraining& training) {
+  const rl::Trajectories& episodes = all.trajectories;
+  const std::vector<rl::Candidate> candidates = rl::compare_candidates(
+      device, training, alpha ? std::vector{*alpha} : rl::usual_alphas(),
+      {episodes.select(split.training), {}, episodes.pick(all.allowed, split.training)},
+      {episodes.select(split.validation), {}, episodes.pick(all.allowed, split.validation)}, progress);
+  Json described = Json::array();
+  for (const rl::Candidate& candidate : candidates) {
+    described.push(Json::object({{"alpha", candidate.alpha},
+                                 {"steps", candidate.steps},
+                                 {"fqe", candidate.value},
+                                 {"lead", to_json(candidate.lead)}}));
+  }
+  if (candidates.empty()) return described;
+  const rl::Candidate best = rl::best_candidate(candidates);
+  training.alpha = best.alpha;
+  training.steps = best.steps;
+  return described;
+}
+
 }  // namespace
 
-std::unique_ptr<Model> fit_policy(const data::Table& table, const PolicySettings& settings, const Context& context) {
+std::unique_ptr<PolicyModel> fit_policy(const data::Table& table, const PolicySettings& settings,
+                                        const Context& context) {
   if (settings.method == rl::Method::cloning || (settings.method == rl::Method::fqe) != (settings.policy != nullptr)) {
     throw std::invalid_argument("fit_policy: the method is CQL or SARSA, or FQE with a policy");
   }
   require_learnable(table);
   const int action_count = count_actions(table, settings);
   const double share = settings.validation.value_or(default_validation(settings));
-  const Split split = split_by_id(table, share, context.seed);
+  // Once its settings are chosen, CQL learns from every id.
+  const Split split = split_by_id(table, chooses_by_fqe(settings) ? 0 : share, context.seed);
   const std::vector<int32_t> training_rows = rows_of(table, split.training);
   Recipe recipe = state_recipe(settings.paper);
   recipe.withheld = features_of_few_ids(table, training_rows);
@@ -84,7 +112,7 @@ std::unique_ptr<Model> fit_policy(const data::Table& table, const PolicySettings
   rl::Trajectories validation = to_trajectories(table, preprocessor, action_count, split.validation);
   require_transitions(table, training);
 
-  const rl::QTraining resolved = resolve(settings, training, context.seed);
+  rl::QTraining resolved = resolve(settings, training, context.seed);
   const tensor::Device device = context.device();
   const std::vector<int32_t> untried = training.untried_actions();
   std::string caveat;
@@ -101,29 +129,51 @@ std::unique_ptr<Model> fit_policy(const data::Table& table, const PolicySettings
         blaming(table.file, [&] { return settings.policy->actions_among(table.feature_names, Rows::of(table)); });
     training_policy = pick(actions, training_rows);
     validation_policy = pick(actions, rows_of(table, split.validation));
-    const double unsupported =
-        rl::unsupported_share(device, training, training_policy, resolved.discount, context.seed);
+    const nn::MlpPredictor clone(device, rl::clone_behaviour(device, training, context.seed));
+    const double unsupported = rl::unsupported_share(training, rl::action_probabilities(clone, training.states),
+                                                     training_policy, resolved.discount);
     if (unsupported > rl::kMostUnsupportedShare) {
-      caveat = "these values are guesses: " + describe_lack_of_support(unsupported);
+      caveat = "these values are guesses: " + rl::describe_lack_of_support(unsupported);
     }
     outputs = rl::FqeOutputs::suiting(training, training_policy);
     training = outputs.relabel(std::move(training), training_policy);
     validation = outputs.relabel(std::move(validation), validation_policy);
   }
 
-  rl::TrainedQ trained =
-      rl::train_q(device, resolved, {training, training_policy}, {validation, validation_policy}, context.progress);
+  std::optional<nn::MlpEnsemble> clone;
+  std::vector<uint8_t> allowed;
+  std::vector<uint8_t> allowed_held_out;
+  const float support = settings.support.value_or(rl::kDefaultSupport);
+  if (settings.method == rl::Method::cql && (!settings.paper || settings.support)) {
+    clone = rl::clone_behaviour(device, training, context.seed, context.progress);
+    const nn::MlpPredictor predictor(device, *clone);
+    const auto allowed_in = [&](const rl::Trajectories& episodes) {
+      return rl::supported_actions(rl::action_probabilities(predictor, episodes.states), action_count, support,
+                                   untried);
+    };
+    allowed = allowed_in(training);
+    allowed_held_out = allowed_in(validation);
+  }
+  Json run = Json::object({{"rows", table.rows}});
+  if (chooses_by_fqe(settings) && share > 0) {
+    run.set("candidates", choose_settings(device, {training, {}, allowed}, split_by_id(table, share, context.seed),
+                                          settings.alpha, context.progress, resolved));
+  }
+
+  rl::TrainedQ trained = rl::train_q(device, resolved, {training, training_policy, allowed},
+                                     {validation, validation_policy, allowed_held_out}, context.progress);
   Description description{kind_of(settings.method),
                           table.feature_names,
                           q_names(action_count),
                           describe_settings(resolved, settings.paper, share),
-                          Json::object({{"rows", table.rows}}).merge(describe_run(split, trained.history)),
+                          run.merge(describe_run(split, trained.history)),
                           caveat};
   description.background = summarize_rows(table);
-  return std::make_unique<PolicyModel>(std::move(description),
-                                       PolicyModel::Parts{std::move(preprocessor), std::move(trained.networks),
-                                                          resolved.discount, settings.policy, outputs.divided, untried},
-                                       device);
+  return std::make_unique<PolicyModel>(
+      std::move(description),
+      PolicyModel::Parts{std::move(preprocessor), std::move(trained.networks), resolved.discount, settings.policy,
+                         outputs.divided, untried, std::move(clone), support},
+      device);
 }
 
 }  // namespace titrate::model

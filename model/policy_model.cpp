@@ -11,6 +11,7 @@
 #include "model/networks.h"
 #include "model/policy_value.h"
 #include "model/prediction.h"
+#include "rl/behaviour.h"
 #include "rl/fqe_outputs.h"
 #include "rl/q_learning.h"
 
@@ -19,6 +20,7 @@ namespace {
 
 // Prediction prepares this many rows a thread at a time, so that its memory does not grow with the table.
 constexpr int64_t kRowsAThread = 8192;
+constexpr std::string_view kCloneFile = "clone.safetensors";
 constexpr std::string_view kActivations[] = {"none", "relu", "tanh"};  // In the order of nn::Activation.
 
 std::vector<int> columns_of(std::span<const std::string> wanted, std::span<const std::string> names) {
@@ -42,7 +44,24 @@ nn::MlpShape read_shape(const Field& stored, int inputs, int outputs) {
           .activation = static_cast<nn::Activation>(stored["activation"].one_of(kActivations))};
 }
 
+Json describe(const nn::MlpShape& shape) {
+  return Json::object({{"members", shape.members},
+                       {"hidden", shape.hidden},
+                       {"activation", kActivations[static_cast<int>(shape.activation)]}});
+}
+
 }  // namespace
+
+std::vector<float> columns_named(std::span<const std::string> wanted, std::span<const std::string> names,
+                                 const Rows& rows) {
+  const std::vector<int> columns = columns_of(wanted, names);
+  std::vector<float> values;
+  values.reserve(rows.count() * columns.size());
+  for (int64_t row = 0; row < rows.count(); ++row) {
+    for (const int column : columns) values.push_back(rows.row(row)[column]);
+  }
+  return values;
+}
 
 std::vector<std::string> q_names(int actions) {
   std::vector<std::string> names;
@@ -54,9 +73,11 @@ std::vector<std::string> q_names(int actions) {
 PolicyModel::PolicyModel(Description description, Parts parts, const tensor::Device& device)
     : Model(std::move(description)), parts_(std::move(parts)), predictor_(device, parts_.networks) {
   if (parts_.followed) columns_of(parts_.followed->features(), features());
+  if (parts_.clone) clone_.emplace(device, *parts_.clone);
 }
 
-std::vector<float> PolicyModel::predict(const Rows& rows) const {
+template <class Compute>
+std::vector<float> PolicyModel::by_chunks(const Rows& rows, const Compute& compute) const {
   const int64_t chunk_rows = kRowsAThread * thread_count();
   std::vector<float> values;
   values.reserve(rows.count() * outputs().size());
@@ -66,9 +87,19 @@ std::vector<float> PolicyModel::predict(const Rows& rows) const {
     chunk.resize(std::min(chunk_rows, rows.count() - first));
     std::ranges::iota(chunk, static_cast<int32_t>(first));
     parts_.preprocessor.apply(single_rows(rows), chunk, states);
-    const std::vector<float> found = predictor_.outputs(states);
-    values.insert(values.end(), found.begin(), found.end());
+    values.append_range(compute(states));
   }
+  return values;
+}
+
+std::vector<float> PolicyModel::logged_probabilities(const Rows& rows) const {
+  return by_chunks(rows,
+                   [&](std::span<const float> states) { return rl::action_probabilities(clone_.value(), states); });
+}
+
+std::vector<float> PolicyModel::predict(const Rows& rows) const {
+  std::vector<float> values =
+      by_chunks(rows, [&](std::span<const float> states) { return predictor_.outputs(states); });
   if (parts_.divided_actions.empty()) return values;
   const rl::FqeOutputs layout = {static_cast<int>(outputs().size()), parts_.divided_actions};
   return layout.q_values(values, parts_.followed->actions_among(features(), rows));
@@ -76,40 +107,37 @@ std::vector<float> PolicyModel::predict(const Rows& rows) const {
 
 std::vector<int32_t> PolicyModel::actions(const Rows& rows, std::span<const float> predictions) const {
   if (parts_.followed) return parts_.followed->actions_among(features(), rows);
-  std::vector<float> values(predictions.begin(), predictions.end());
-  for (size_t at = 0; at < values.size(); at += outputs().size()) {
-    for (const int32_t action : parts_.untried_actions) values[at + action] = -std::numeric_limits<float>::infinity();
-  }
-  return rl::best_actions(values, static_cast<int>(outputs().size()));
+  const auto count = static_cast<int>(outputs().size());
+  const std::vector<float> probabilities =
+      clone_ ? logged_probabilities(rows) : std::vector<float>(predictions.size(), 1);
+  return rl::best_actions(predictions, count,
+                          rl::supported_actions(probabilities, count, parts_.support, parts_.untried_actions));
 }
 
 std::vector<int32_t> PolicyModel::actions_among(std::span<const std::string> names, const Rows& rows) const {
   if (std::ranges::equal(names, features())) return actions(rows, predict(rows));
-  const std::vector<int> columns = columns_of(features(), names);
-  std::vector<float> values;
-  values.reserve(rows.count() * columns.size());
-  for (int64_t row = 0; row < rows.count(); ++row) {
-    for (const int column : columns) values.push_back(rows.row(row)[column]);
-  }
-  const Rows own{values, static_cast<int>(columns.size())};
+  const std::vector<float> values = columns_named(features(), names, rows);
+  const Rows own{values, static_cast<int>(features().size())};
   return actions(own, predict(own));
 }
 
 data::TableRequest PolicyModel::evaluation_request() const { return {.features = features(), .trajectories = true}; }
 
 Json PolicyModel::evaluate(const data::Table& table, const Context& context) const {
-  return evaluate_policy(table, actions(Rows::of(table), predict_table(*this, table)), parts_.gamma, context);
+  return evaluate_policy(table, actions(Rows::of(table), predict_table(*this, table)), {.discount = parts_.gamma},
+                         context);
 }
 
 void PolicyModel::store(ModelWriter& writer) const {
-  const nn::MlpShape& shape = parts_.networks.shape;
   writer.set("gamma", parts_.gamma);
-  writer.set("network", Json::object({{"members", shape.members},
-                                      {"hidden", shape.hidden},
-                                      {"activation", kActivations[static_cast<int>(shape.activation)]}}));
+  writer.set("network", describe(parts_.networks.shape));
   writer.set("preprocessing", parts_.preprocessor.to_json());
   write_weights(writer, parts_.networks.weights);
   if (!parts_.untried_actions.empty()) writer.set("untried_actions", parts_.untried_actions);
+  if (parts_.clone) {
+    writer.set("clone", describe(parts_.clone->shape).set("support", parts_.support));
+    write_weights(writer, parts_.clone->weights, kCloneFile);
+  }
   if (!parts_.followed) return;
   writer.set("divided_actions", parts_.divided_actions);
   writer.embed("policy", *parts_.followed);
@@ -131,6 +159,10 @@ std::unique_ptr<Model> load_policy(const ModelReader& reader) {
   }
   const int outputs = rl::FqeOutputs{actions, parts.divided_actions}.count();
   parts.networks = {read_shape(reader["network"], parts.preprocessor.inputs(), outputs), read_weights(reader)};
+  if (reader.has("clone")) {
+    parts.clone = {read_shape(reader["clone"], parts.preprocessor.inputs(), actions), read_weights(reader, kCloneFile)};
+    parts.support = static_cast<float>(reader["clone"]["support"].number(0, 1));
+  }
   return blaming(reader.path_of("model.json"),
                  [&] { return std::make_unique<PolicyModel>(description, std::move(parts), reader.device()); });
 }

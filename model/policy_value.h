@@ -2,18 +2,29 @@
 
 #include <cstdint>
 #include <span>
+#include <string_view>
 
 #include "data/table.h"
 #include "model/json.h"
 #include "model/model.h"
+#include "rl/assessment.h"
 
 namespace titrate::model {
 
-// The value of the policy that takes actions[row] at each row of a table of trajectories, beside that of the logged
-// behaviour. docs/commands.md gives the keys.
-Json evaluate_policy(const data::Table& table, std::span<const int32_t> actions, float gamma, const Context& context);
+inline constexpr std::string_view kNoHiddenConfounding =
+    "the state holds everything that drove both the logged actions and the outcome";
 
-// In words, for a share from rl::unsupported_share.
-std::string describe_lack_of_support(double share);
+Json to_json(const rl::LoggedValue& value);
+Json to_json(const rl::PolicyValue& value);
+// {"verdict", "reason"}
+Json describe_verdict(const rl::PolicyValue& value);
+
+// A table's trajectories in the order of its sequences, as an assessor sees them: scaled on themselves, with gaps
+// marked.
+rl::Trajectories episodes_to_assess(const data::Table& table, int action_count);
+
+// What `evaluate` reports for a policy that takes `actions` [rows] at the rows of these trajectories.
+Json evaluate_policy(const data::Table& table, std::span<const int32_t> actions, rl::AssessmentSettings settings,
+                     const Context& context);
 
 }  // namespace titrate::model

@@ -3,9 +3,13 @@
 #include <cstdint>
 #include <cstdio>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <vector>
 
+#include "data/study/flow.h"
 #include "model/explainer.h"
 #include "model/model.h"
 
@@ -34,5 +38,19 @@ class RecordModel : public Model {
   // The study's cohort and outcomes in another record, without retraining.
   virtual Json evaluate_record(const std::filesystem::path& record, const Context& context) const = 0;
 };
+
+// What the studies' models share.
+
+// The stays asked for that had not left the ICU by then, with the events of the `kept` variables.
+std::vector<data::Stay> stays_at(const Bedside& bedside, const data::Variables& variables, std::vector<int> kept);
+
+// That there are `what`, such as "risks", for so many stays, and why there are none for the others.
+std::string describe_coverage(const Bedside& bedside, std::string_view what, size_t stays, std::string_view meaning,
+                              const std::map<std::string_view, int64_t>& left_out);
+
+std::vector<std::string> explanation_header(const FeatureGroups& groups);
+
+// {"flow", "simulated"}
+Json describe_record(const data::Record& record, const data::Flow& flow);
 
 }  // namespace titrate::model

@@ -15,7 +15,7 @@
 namespace titrate::model {
 
 // Raise it for a change that an earlier release would misread; every earlier version must still load.
-inline constexpr int kFormatVersion = 1;
+inline constexpr int kFormatVersion = 2;
 
 // A model's files in memory, by name, for other ranks and for checkpoints.
 using PackedModel = std::vector<std::pair<std::string, std::string>>;

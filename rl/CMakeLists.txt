@@ -1,3 +1,5 @@
 titrate_library(rl
-  SOURCES fqe.cpp fqe_outputs.cpp q_learning.cpp q_trainer.cpp residuals.cpp support.cpp trajectories.cpp
-  PUBLIC titrate::nn)
+  SOURCES
+    assessment.cpp behaviour.cpp draws.cpp fqe.cpp fqe_outputs.cpp fqe_refits.cpp importance.cpp q_learning.cpp
+    q_trainer.cpp residuals.cpp selection.cpp trajectories.cpp
+  PUBLIC titrate::nn titrate::stats)

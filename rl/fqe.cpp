@@ -1,12 +1,12 @@
 #include "rl/fqe.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
+#include "kernels/linear_algebra.h"
 #include "rl/fqe_outputs.h"
-#include "rl/residuals.h"
+#include "tensor/layers.h"
 
 namespace titrate::rl {
 namespace {
@@ -16,42 +16,47 @@ constexpr double kStepsPerHorizon = 1000;
 constexpr double kLeastSteps = 8000;
 constexpr double kMostSteps = 500000;
 
-// As shares of a typical return.
-constexpr double kMostDrift = 0.02;
-constexpr double kBoundsSlack = 0.01;
+constexpr double kLeastVarianceShare = 1e-6;  // Of the greatest. Below it, a direction is rounding.
+constexpr int64_t kChunkRows = 4096;
 
-// The first state of each episode, with the policy's action there.
-class FirstStates {
- public:
-  FirstStates(const Trajectories& trajectories, std::span<const int32_t> policy) {
-    for (int64_t episode = 0; episode < trajectories.episodes(); ++episode) {
-      const int64_t row = trajectories.starts[episode];
-      const auto state = std::span(trajectories.states).subspan(row * trajectories.inputs, trajectories.inputs);
-      states_.insert(states_.end(), state.begin(), state.end());
-      actions_.push_back(policy[row]);
+// The last layer needs some hundred rows for each of its inputs.
+int feature_count(int64_t rows) { return rows < 3000 ? 16 : (rows < 20000 ? 32 : 64); }
+
+// [rows, width] of the last hidden layer, less its means.
+std::vector<float> centred_hidden_layer(const tensor::Device& device, nn::MlpEnsemble network,
+                                        std::span<const float> states) {
+  for (const char* array : {"weight", "bias"}) {
+    network.weights.erase(fmt::format("layers.{}.{}", network.shape.hidden.size(), array));
+  }
+  const int width = network.shape.outputs = network.shape.hidden.back();
+  network.shape.hidden.pop_back();
+  std::vector<float> values = nn::MlpPredictor(device, network).outputs(states);
+  std::vector<double> means(width);
+  const int64_t rows = std::ssize(values) / width;
+  for (size_t at = 0; at < values.size(); ++at) means[at % width] += values[at] = std::max(values[at], 0.0F);
+  for (size_t at = 0; at < values.size(); ++at) values[at] -= means[at % width] / static_cast<double>(rows);
+  return values;
+}
+
+// [width, 1 + rank]: a column of zeros, and then the principal axes, each scaled to give a variance of 1.
+std::vector<float> whitening(std::span<const float> centred, int width) {
+  std::vector<double> gram(width * width);
+  for (size_t at = 0; at < centred.size(); at += kChunkRows * width) {
+    const std::span<const float> chunk = centred.subspan(at, std::min<size_t>(kChunkRows * width, centred.size() - at));
+    kernels::add_gram(std::vector<double>(chunk.begin(), chunk.end()), width, gram);
+  }
+  const kernels::Spectrum spectrum = kernels::spectrum_of(gram, width);
+  const int64_t rows = std::ssize(centred) / width;
+  const double least = std::max(kLeastVarianceShare * spectrum.values.back(), 1e-10 * static_cast<double>(rows));
+  const int64_t rank = std::ranges::count_if(spectrum.values, [&](double value) { return value > least; });
+  std::vector<float> axes(width * (1 + rank));
+  for (int64_t k = 1; k <= rank; ++k) {
+    const double scale = std::sqrt(static_cast<double>(rows) / spectrum.values[width - k]);
+    for (int unit = 0; unit < width; ++unit) {
+      axes[unit * (1 + rank) + k] = static_cast<float>(scale * spectrum.vectors[(width - k) * width + unit]);
     }
   }
-
-  double mean_value(const nn::MlpPredictor& networks) const {
-    const std::vector<float> values = networks.outputs(states_);
-    double sum = 0;
-    for (size_t i = 0; i < actions_.size(); ++i) sum += values[i * networks.shape().outputs + actions_[i]];
-    return sum / static_cast<double>(actions_.size());
-  }
-
- private:
-  std::vector<float> states_;
-  std::vector<int32_t> actions_;
-};
-
-// How far the value may yet move. The trace alone cannot tell, since a falling learning rate flattens any trace; but a
-// mean residual that is left would be added at each step of the horizon.
-double drift(const std::vector<TracePoint>& trace, double mean_residual, double horizon) {
-  double most = mean_residual == 0 ? 0 : std::abs(mean_residual) * horizon;
-  for (const TracePoint& point : std::span(trace).last((trace.size() + 9) / 10)) {
-    most = std::max(most, std::abs(point.value - trace.back().value));
-  }
-  return most;
+  return axes;
 }
 
 }  // namespace
@@ -65,43 +70,25 @@ QTraining fqe_settings(const Trajectories& trajectories, float discount, uint64_
   return settings;
 }
 
-PolicyValue fqe_value(const tensor::Device& device, const QTraining& settings, const Trajectories& logged,
-                      std::span<const int32_t> policy, std::FILE* progress) {
-  const Trajectories trajectories = FqeOutputs::suiting(logged, policy).relabel(logged, policy);
-  const Experience experience = {trajectories, policy};
-  if (!experience.has_rows_to_fit(Method::fqe)) return {.reason = "no episode has ended or has a second row"};
+Trajectories with_fqe_features(const tensor::Device& device, const Trajectories& logged,
+                               std::span<const int32_t> policy, float discount, uint64_t seed, std::FILE* progress) {
+  const Trajectories relabelled = FqeOutputs::suiting(logged, policy).relabel(logged, policy);
+  const auto [fitted, held_out] = split_episodes(logged, seed);
+  QTraining settings = fqe_settings(logged, discount, seed);
+  const int width = settings.hidden.back() = feature_count(logged.rows());
+  const TrainedQ trained = train_q(device, settings, {relabelled.select(fitted), logged.pick(policy, fitted)},
+                                   {relabelled.select(held_out), logged.pick(policy, held_out)}, progress);
 
-  QTraining fqe = settings;
-  fqe.method = Method::fqe;
-  const FirstStates first_states(trajectories, policy);
-  PolicyValue result;
-  const auto trace = [&](int64_t steps, const nn::MlpEnsemble& networks) {
-    result.trace.push_back({steps, first_states.mean_value(nn::MlpPredictor(device, networks))});
-  };
-  std::vector<float> values;
-  try {
-    const TrainedQ trained = train_q(device, fqe, experience, {Trajectories()}, progress, trace);
-    values = nn::MlpPredictor(device, trained.networks).outputs(trajectories.states);
-  } catch (const nn::Divergence&) {
-    return {.reason = "FQE diverged"};
-  }
-
-  const double value = result.trace.back().value;
-  const double typical = typical_return(trajectories, fqe.discount);
-  const ReturnBounds bounds = return_bounds(trajectories, fqe.discount);
-  const double nearest = std::clamp(value, bounds.low, bounds.high);
-  const double left = drift(result.trace, bellman_residuals(trajectories, values, policy, fqe.discount).mean,
-                            trajectories.horizon(fqe.discount));
-  if (!(std::abs(value - nearest) <= kBoundsSlack * typical)) {
-    result.reason = fmt::format("FQE's estimate lies outside the returns from {:.4g} to {:.4g} that the rewards allow",
-                                bounds.low, bounds.high);
-  } else if (!(left <= kMostDrift * typical)) {
-    result.reason =
-        fmt::format("FQE has not converged in {} steps: its estimate may yet move by {:.2g}", fqe.steps, left);
-  } else {
-    result.value = nearest;
-  }
-  return result;
+  const std::vector<float> hidden = centred_hidden_layer(device, trained.networks, logged.states);
+  const std::vector<float> axes = whitening(hidden, width);
+  Trajectories featured = logged;
+  featured.inputs = static_cast<int>(axes.size()) / width;
+  const tensor::Device cpu = tensor::cpu_device();
+  featured.states = matmul(tensor::Tensor::from(cpu, {logged.rows(), width}, hidden),
+                           tensor::Tensor::from(cpu, {width, featured.inputs}, axes))
+                        .values();
+  for (int64_t row = 0; row < logged.rows(); ++row) featured.states[row * featured.inputs] = 1;
+  return featured;
 }
 
 }  // namespace titrate::rl

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <ranges>
 #include <stdexcept>
 #include <utility>
 
@@ -24,24 +25,14 @@ constexpr double kHorizonsBeforeJudging = 3;
 class QLearner final : public nn::Learner {
  public:
   QLearner(const tensor::Device& device, const QTraining& settings, const Experience& training,
-           const Experience& validation, const RoundObserver& after_round)
-      : device_(device),
-        settings_(settings),
-        validation_(validation),
-        after_round_(after_round),
-        trainer_(device, settings, training) {
+           const Experience& validation)
+      : device_(device), settings_(settings), validation_(validation), trainer_(device, settings, training) {
     if (validation.trajectories.rows() > 0) validation.check(settings.method, trainer_.networks().shape);
   }
 
-  void train(int64_t steps, float learning_rate) override {
-    trainer_.train(steps, learning_rate);
-    steps_ += steps;
-  }
+  void train(int64_t steps, float learning_rate) override { trainer_.train(steps, learning_rate); }
 
-  double take_loss_sum() override {
-    if (after_round_) after_round_(steps_, trainer_.networks());
-    return trainer_.take_loss_sum();
-  }
+  double take_loss_sum() override { return trainer_.take_loss_sum(); }
 
   // The training loss, with each network as its own target.
   std::optional<double> validation_loss() override {
@@ -51,7 +42,7 @@ class QLearner final : public nn::Learner {
     const size_t member_values = values.size() / settings_.members;
     double sum = 0;
     for (int member = 0; member < settings_.members; ++member) {
-      sum += member_loss(std::span(values).subspan(member * member_values, member_values));
+      sum += member_loss(member, std::span(values).subspan(member * member_values, member_values));
     }
     return sum / settings_.members;
   }
@@ -60,20 +51,20 @@ class QLearner final : public nn::Learner {
   nn::MlpEnsemble take_kept() { return std::move(kept_); }
 
  private:
-  double member_loss(std::span<float> values) const {
+  double member_loss(int member, std::span<float> values) const {
     const Trajectories& held_out = validation_.trajectories;
     const double unit = trainer_.reward_unit();
     double loss = 0;
     if (settings_.bellman_weight() != 0) {
       const std::span<const int32_t> given = validation_.next_actions(settings_.method);
       const std::vector<int32_t> own =
-          given.empty() ? best_actions(values, held_out.action_count) : std::vector<int32_t>();
+          given.empty() ? best_actions(values, held_out.action_count, validation_.allowed) : std::vector<int32_t>();
       loss += bellman_residuals(held_out, values, given.empty() ? own : given, settings_.discount).mean_square /
               (unit * unit);
     }
-    if (settings_.gap_weight() != 0) {
+    if (settings_.gap_weight(member) != 0) {
       for (float& value : values) value /= trainer_.reward_unit();
-      loss += settings_.gap_weight() * mean_action_gap(held_out, values);
+      loss += settings_.gap_weight(member) * mean_action_gap(held_out, values);
     }
     return loss;
   }
@@ -81,9 +72,7 @@ class QLearner final : public nn::Learner {
   const tensor::Device& device_;
   const QTraining& settings_;
   const Experience& validation_;
-  const RoundObserver& after_round_;
   QTrainer trainer_;
-  int64_t steps_ = 0;
   nn::MlpEnsemble kept_;
 };
 
@@ -122,9 +111,9 @@ QTraining QTraining::published(Method method) {
     settings.activation = nn::Activation::relu;
     settings.rate = {.peak = 1e-4F};
   }
-  // The study gives neither of these. At its low rates, a network needs about this long to follow its target.
-  settings.target_interval = 1000;
-  settings.steps = 50000;
+  // The study gives neither of these. At CQL's low rate, a network needs about this long to follow its target.
+  settings.target_interval = method == Method::cql ? 1000 : 100;
+  settings.steps = method == Method::cql ? 50000 : 20000;
   return settings;
 }
 
@@ -152,6 +141,9 @@ bool Experience::has_rows_to_fit(Method method) const {
 void Experience::check(Method method, const nn::MlpShape& shape) const {
   trajectories.check();
   if (method == Method::fqe) trajectories.check_policy(policy);
+  if (!allowed.empty() && std::ssize(allowed) != trajectories.rows() * trajectories.action_count) {
+    throw std::invalid_argument("Q-learning: expected a mark for each action at each row");
+  }
   if (trajectories.inputs != shape.inputs || trajectories.action_count != shape.outputs) {
     throw std::invalid_argument(fmt::format("Q-learning: expected {} inputs and {} actions, got {} and {}",
                                             shape.inputs, shape.outputs, trajectories.inputs,
@@ -160,8 +152,8 @@ void Experience::check(Method method, const nn::MlpShape& shape) const {
 }
 
 TrainedQ train_q(const tensor::Device& device, const QTraining& settings, const Experience& training,
-                 const Experience& validation, std::FILE* progress, const RoundObserver& after_round) {
-  QLearner learner(device, settings, training, validation, after_round);
+                 const Experience& validation, std::FILE* progress) {
+  QLearner learner(device, settings, training, validation);
   const nn::TrainingPlan plan = plan_for(settings, training.trajectories);
   nn::History history = nn::train(learner, plan, progress);
   TrainedQ trained = {learner.take_kept(), std::move(history)};
@@ -169,14 +161,16 @@ TrainedQ train_q(const tensor::Device& device, const QTraining& settings, const 
   return trained;
 }
 
-std::vector<int32_t> best_actions(std::span<const float> values, int action_count) {
+std::vector<int32_t> best_actions(std::span<const float> values, int action_count, std::span<const uint8_t> allowed) {
   if (action_count < 1 || values.size() % action_count != 0) {
     throw std::invalid_argument(fmt::format("best_actions: {} values are not rows of {}", values.size(), action_count));
   }
   std::vector<int32_t> best(values.size() / action_count);
   for (size_t row = 0; row < best.size(); ++row) {
-    const auto q = values.subspan(row * action_count, action_count);
-    best[row] = static_cast<int32_t>(std::ranges::max_element(q) - q.begin());
+    best[row] = std::ranges::max(std::views::iota(0, action_count), {}, [&](int action) {
+      const size_t at = row * action_count + action;
+      return std::pair(allowed.empty() || allowed[at] != 0, values[at]);
+    });
   }
   return best;
 }

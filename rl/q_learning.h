@@ -5,7 +5,6 @@
 
 #include <cstdint>
 #include <cstdio>
-#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -32,8 +31,9 @@ struct QTraining {
   int64_t steps = 20000;
   int batch = 256;
   float discount = 0.99F;
-  float alpha = 0.5F;        // CQL's.
-  int target_interval = 50;  // Steps between copies to the target network.
+  float alpha = 0.5F;                // CQL's.
+  std::vector<float> member_alphas;  // If given, each member has its own.
+  int target_interval = 50;          // Steps between copies to the target network.
   nn::RateSchedule rate = {.peak = 1e-3F, .final_share = 0};
   float beta2 = 0.999F;
   float decay = 0;   // AdamW's.
@@ -49,16 +49,24 @@ struct QTraining {
 
   // The loss's w and alpha.
   float bellman_weight() const { return method == Method::cloning ? 0 : 1; }
-  float gap_weight() const { return method == Method::cql ? alpha : 1 - bellman_weight(); }
+  float gap_weight(int member) const {
+    if (method != Method::cql) return 1 - bellman_weight();
+    return member_alphas.empty() ? alpha : member_alphas.at(member);
+  }
 
   // Throws InputError for a setting outside its range.
   void check() const;
 };
 
+// A hidden layer's width for so many rows.
+inline int hidden_width(int64_t rows) { return rows < 50'000 ? 64 : 128; }
+
 // Episodes and, for FQE alone, the policy's action at each of their rows.
 struct Experience {
   const Trajectories& trajectories;
   std::span<const int32_t> policy = {};
+  // [rows, actions]: 1 for the actions among which CQL may choose. If empty, all.
+  std::span<const uint8_t> allowed = {};
 
   // a' for each row; empty where the method has none or chooses its own.
   std::span<const int32_t> next_actions(Method method) const;
@@ -72,15 +80,14 @@ struct TrainedQ {
   nn::History history;
 };
 
-using RoundObserver = std::function<void(int64_t steps, const nn::MlpEnsemble& networks)>;
-
 // If `validation` has a transition, it stops early and returns the best networks by their loss there; else exactly
 // settings.steps run. Throws InputError if `training` has none. `progress` may be null.
 TrainedQ train_q(const tensor::Device& device, const QTraining& settings, const Experience& training,
-                 const Experience& validation, std::FILE* progress = nullptr, const RoundObserver& after_round = {});
+                 const Experience& validation, std::FILE* progress = nullptr);
 
-// From Q values [rows, actions], each row's best action: the first of equals.
-std::vector<int32_t> best_actions(std::span<const float> values, int action_count);
+// From Q values [rows, actions], each row's best action among those `allowed`: the first of equals.
+std::vector<int32_t> best_actions(std::span<const float> values, int action_count,
+                                  std::span<const uint8_t> allowed = {});
 
 // The steps of train_q, for callers with a loop of their own. It keeps a copy of the episodes on the device.
 class QTrainer {

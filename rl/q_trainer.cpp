@@ -29,6 +29,12 @@ float reward_unit_of(const QTraining& settings, const Trajectories& trajectories
   return static_cast<float>(std::exp2(std::clamp(exponent, -100.0, 100.0)));
 }
 
+std::vector<float> gap_weights(const QTraining& settings, int members) {
+  std::vector<float> weights(members);
+  for (int member = 0; member < members; ++member) weights[member] = settings.gap_weight(member);
+  return weights;
+}
+
 nn::Weights packed_in_unit(nn::MlpEnsemble networks, float unit) {
   const kernels::QShape layout = networks.shape.packed();
   networks.scale_outputs(1 / unit);
@@ -45,6 +51,7 @@ class DeviceTransitions {
         actions_(device, experience.trajectories.actions),
         next_(device, experience.trajectories.next_rows()),
         policy_(device, experience.next_actions(method)),
+        allowed_(device, experience.allowed),
         pool_(device, rows_to_fit(method, experience.trajectories)),
         pool_ranges_(device, whole_ranges(members, std::ssize(pool_))) {}
 
@@ -56,7 +63,8 @@ class DeviceTransitions {
             .actions = actions_.data(),
             .rewards = rewards_.data(),
             .next = next_.data(),
-            .policy = policy_.size() == 0 ? nullptr : policy_.data()};
+            .policy = policy_.size() == 0 ? nullptr : policy_.data(),
+            .allowed = allowed_.size() == 0 ? nullptr : allowed_.data()};
   }
 
   kernels::Batches batches(int size, uint32_t seed, const kernels::Clock* clock) const {
@@ -83,6 +91,7 @@ class DeviceTransitions {
   Array<int32_t> actions_;
   Array<int32_t> next_;
   Array<int32_t> policy_;
+  Array<uint8_t> allowed_;
   Array<int32_t> pool_;
   Array<int64_t> pool_ranges_;
 };
@@ -101,7 +110,7 @@ class QTrainer::State {
         members_(parameters_[kPacked]),
         adam_(parameters_, {.beta2 = settings.beta2}),
         data_(device, settings.method, training, shape_.members, unit_),
-        alphas_(Tensor::full(device, {shape_.members}, settings.gap_weight())),
+        alphas_(Tensor::from(device, {shape_.members}, gap_weights(settings, shape_.members))),
         loss_sums_(Tensor::full(device, {shape_.members, 2}, 0)),
         replays_(device) {
     loss_ = {.shape = layout_,
@@ -110,7 +119,7 @@ class QTrainer::State {
                                       adam_.clock()),
              .discount = settings.discount,
              .bellman_weight = settings.bellman_weight(),
-             .alphas = settings.gap_weight() == 0 ? nullptr : alphas_.data(),
+             .alphas = alphas_.data(),
              .losses = {loss_sums_.data(), true}};
     if (settings.bellman_weight() == 0) return;
     // A table costs one pass over all rows for each update of the target; the networks, one over each batch.
@@ -142,8 +151,8 @@ class QTrainer::State {
     const std::vector<float> sums = loss_sums_.values();
     fill(loss_sums_, 0);
     double total = 0;
-    for (size_t at = 0; at < sums.size(); at += 2) {
-      total += settings_.bellman_weight() * sums[at] + settings_.gap_weight() * sums[at + 1];
+    for (int member = 0; member < shape_.members; ++member) {
+      total += settings_.bellman_weight() * sums[2 * member] + settings_.gap_weight(member) * sums[2 * member + 1];
     }
     return total / shape_.members;
   }

@@ -7,20 +7,17 @@
 #include <numeric>
 #include <stdexcept>
 
+#include "base/random.h"
+
 namespace titrate::rl {
 
 Trajectories Trajectories::select(std::span<const int32_t> chosen) const {
   Trajectories part = {.inputs = inputs, .action_count = action_count};
+  part.states = pick(std::span(states), chosen);
+  part.actions = pick(std::span(actions), chosen);
+  part.rewards = pick(std::span(rewards), chosen);
   for (const int32_t episode : chosen) {
-    const int32_t begin = starts.at(episode);
-    const int32_t end = starts.at(episode + 1);
-    const auto append = [&](auto& to, const auto& from, int64_t width) {
-      to.insert(to.end(), from.begin() + begin * width, from.begin() + end * width);
-    };
-    append(part.states, states, inputs);
-    append(part.actions, actions, 1);
-    append(part.rewards, rewards, 1);
-    part.starts.push_back(part.starts.back() + end - begin);
+    part.starts.push_back(part.starts.back() + starts[episode + 1] - starts[episode]);
     part.cut_off.push_back(is_cut_off(episode));
   }
   return part;
@@ -87,16 +84,44 @@ void Trajectories::check_policy(std::span<const int32_t> policy) const {
   }
 }
 
-// After n steps of reward r and then an ending of reward e, the return is a mix of r / (1 - discount) and e.
-ReturnBounds return_bounds(const Trajectories& trajectories, double discount) {
-  ReturnBounds bounds = {std::numeric_limits<double>::infinity(), -std::numeric_limits<double>::infinity()};
+// After n steps of reward r and then an ending of reward e, the return is (1 - f) r / (1 - discount) + f e, with
+// f = discount^n. So it is extreme at the least or the greatest n.
+ReturnBounds return_bounds(const Trajectories& trajectories, double discount, std::optional<int> most_steps) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  ReturnBounds on_the_way = {kInfinity, -kInfinity};
+  ReturnBounds ending = on_the_way;
   const std::vector<int32_t> next = trajectories.next_rows();
   for (const int32_t row : trajectories.transition_rows()) {
+    ReturnBounds& kind = next[row] < 0 ? ending : on_the_way;
     const double reward = trajectories.rewards[row];
-    const double extreme = next[row] < 0 || reward == 0 ? reward : reward / (1 - discount);
-    bounds = {std::min(bounds.low, extreme), std::max(bounds.high, extreme)};
+    kind = {std::min(kind.low, reward), std::max(kind.high, reward)};
   }
-  return bounds;
+  if (on_the_way.low == kInfinity) return ending;
+  const auto longest = [&](double reward, double end) {
+    if (!most_steps || std::isinf(end)) return reward == 0 ? 0 : reward / (1 - discount);
+    for (int step = 1; step < *most_steps; ++step) end = reward + discount * end;
+    return end;
+  };
+  return {std::min(ending.low, longest(on_the_way.low, ending.low)),
+          std::max(ending.high, longest(on_the_way.high, ending.high))};
+}
+
+EpisodeSplit split_episodes(const Trajectories& trajectories, uint64_t seed) {
+  constexpr int64_t kLeastEpisodes = 50;
+  constexpr int64_t kOneIn = 7;
+  std::vector<int32_t> all(trajectories.episodes());
+  std::ranges::iota(all, 0);
+  if (trajectories.episodes() < kLeastEpisodes) return {all, {}};
+  Random(seed).shuffle(std::span(all));
+  // Those with a known outcome come first, so that there is one to fit.
+  std::ranges::stable_partition(all, [&](int32_t e) {
+    return trajectories.starts[e + 1] - trajectories.starts[e] > (trajectories.is_cut_off(e) ? 1 : 0);
+  });
+  EpisodeSplit split;
+  for (int64_t at = 0; at < std::ssize(all); ++at) {
+    (at % kOneIn == kOneIn - 1 ? split.held_out : split.fitted).push_back(all[at]);
+  }
+  return split;
 }
 
 double typical_return(const Trajectories& trajectories, double discount) {

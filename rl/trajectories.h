@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -25,6 +26,17 @@ struct Trajectories {
 
   // A copy of these episodes, in this order.
   Trajectories select(std::span<const int32_t> chosen) const;
+  // Likewise of `values`, which has one or more for each row.
+  template <class T>
+  std::vector<T> pick(std::span<const T> values, std::span<const int32_t> chosen) const {
+    const int64_t width = std::ssize(values) / rows();
+    std::vector<T> picked;
+    for (const int32_t episode : chosen) {
+      picked.insert(picked.end(), values.begin() + starts.at(episode) * width,
+                    values.begin() + starts.at(episode + 1) * width);
+    }
+    return picked;
+  }
 
   // [rows]: the row of the next state, or -1 at an episode's last row.
   std::vector<int32_t> next_rows() const;
@@ -48,7 +60,14 @@ struct ReturnBounds {
   double low = 0;
   double high = 0;
 };
-ReturnBounds return_bounds(const Trajectories& trajectories, double discount);
+ReturnBounds return_bounds(const Trajectories& trajectories, double discount, std::optional<int> most_steps = {});
+
+// Episodes to fit a network on, and some by lot to stop it early. A small log is fitted whole.
+struct EpisodeSplit {
+  std::vector<int32_t> fitted;
+  std::vector<int32_t> held_out;
+};
+EpisodeSplit split_episodes(const Trajectories& trajectories, uint64_t seed);
 
 // The root mean square, over rows, of the discounted rewards logged from there on; 1 if they are all 0.
 double typical_return(const Trajectories& trajectories, double discount);

@@ -19,6 +19,7 @@ add_executable(titrate
   predict.cpp
   resume.cpp
   simulate.cpp
+  steroids.cpp
   train_lasso.cpp
   train_policy.cpp
   train_transformer.cpp
@@ -32,6 +33,7 @@ target_link_libraries(titrate PRIVATE
   titrate::data
   titrate::model
   titrate::nutrition
+  titrate::steroids
   titrate::tensor
 )
 # Nothing in these two is hot, and optimising their libraries' templates takes longer than compiling them.

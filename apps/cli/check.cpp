@@ -11,6 +11,7 @@
 #include "data/clinical/ventilation.h"
 #include "data/coverage.h"
 #include "data/nutrition/cohort.h"
+#include "data/steroids/site.h"
 #include "data/text.h"
 
 namespace titrate::cli {
@@ -112,14 +113,18 @@ class Check : public Command {
 
   void run(const SharedFlags& /*shared*/) override {
     std::vector<int> needed = nutrition::cohort_variables();
-    needed.push_back(data::built_in("sepsis3"));
-    const data::Survey survey = data::survey_record(
+    needed.append_range(steroids::screening_variables());
+    data::Survey survey = data::survey_record(
         record_, {.variables = data::Variables(declarations_), .keep_variables = data::with_inputs(needed)});
     print_stays(survey.record);
     print_variables(survey);
     print_faults(survey);
     fmt::print("\n{}", data::describe_flow("Patient flow of the nutrition study", std::ssize(survey.record.stays),
                                            nutrition::select_cohort(survey.record, {}).flow));
+    const steroids::Inputs inputs(steroids::default_candidates(), survey.record.variables, {});
+    const steroids::Site site = steroids::complete_site(record_, std::move(survey.record), inputs);
+    fmt::print("\n{}", data::describe_flow("Patient flow of the steroid study", std::ssize(site.courses),
+                                           steroids::flow_of(site.courses, inputs.protocol())));
   }
 
  private:

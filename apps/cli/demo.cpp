@@ -7,12 +7,11 @@
 #include "apps/cli/models.h"
 #include "apps/nutrition/results.h"
 #include "apps/nutrition/study.h"
+#include "apps/steroids/study.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "data/nutrition/simulator.h"
-#include "data/toy_tables.h"
-#include "model/policy.h"
-#include "model/prediction.h"
+#include "data/steroids/simulator.h"
 
 namespace titrate::cli {
 namespace {
@@ -20,31 +19,13 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int kStaysASite = 800;
-constexpr int kDosedStays = 8000;
-constexpr int kRolledOutStays = 100'000;
+constexpr int kSepticStays = 3300;
+constexpr int kExternalSepticStays = 400;
 
 fs::path fresh_temporary_folder() {
   std::string path = (fs::temp_directory_path() / "titrate-demo-XXXXXX").string();
   if (mkdtemp(path.data()) == nullptr) throw InputError("{}: cannot create it: {}", path, std::strerror(errno));
   return path;
-}
-
-std::string show(const model::Field& estimate) {
-  if (estimate["value"].is_null()) return "withheld: " + estimate["reason"].text();
-  std::string text = fmt::format("{:.3f}", estimate["value"].number());
-  if (estimate["low"].is_null()) return text;
-  return text + fmt::format(" (95% interval {:.3f} to {:.3f})", estimate["low"].number(), estimate["high"].number());
-}
-
-// Does to folder/test.csv what `predict` and `evaluate` do, and keeps the results and the model beside it.
-model::Json save_and_test(const model::Model& fitted, const fs::path& folder, const model::Context& context) {
-  fs::create_directory(folder / "model");
-  model::save_model(fitted, folder / "model");
-  const data::Table test = data::read_table(folder / "test.csv", fitted.evaluation_request());
-  model::write_predictions(fitted, test, folder / "predictions.csv");
-  model::Json findings = fitted.evaluate(test, context);
-  write_file(folder / "evaluation.json", findings.set("simulated", true).text());
-  return findings;
 }
 
 std::string study_nutrition(const fs::path& folder, const model::Context& context) {
@@ -68,33 +49,30 @@ std::string study_nutrition(const fs::path& folder, const model::Context& contex
       kStaysASite);
 }
 
-std::string learn_dosing(const fs::path& folder, const model::Context& context) {
-  fs::create_directory(folder);
-  data::write_toy_dosing_table(folder / "train.csv", kDosedStays, 2 * context.seed);
-  data::write_toy_dosing_table(folder / "test.csv", kDosedStays, 2 * context.seed + 1);
-  const auto fitted = model::fit_policy(data::read_table(folder / "train.csv", {.trajectories = true}), {}, context);
-  const model::Json findings = save_and_test(*fitted, folder, context);
-  const model::Field found(findings, "the evaluation");
-
-  const auto policy = [&](std::span<const float> states) {
-    const model::Rows rows{states, static_cast<int>(fitted->features().size())};
-    return fitted->actions(rows, fitted->predict(rows));
-  };
-  const auto truth = [&](const data::ToyPolicy& dosing) {
-    return data::toy_dosing_value(dosing, found["gamma"].number(), kRolledOutStays, ~context.seed);
-  };
+std::string study_steroids(const fs::path& folder, const model::Context& context) {
+  const steroids::Settings settings{.folds = 3};
+  const steroids::Inputs inputs = settings.inputs();
+  std::vector<steroids::Site> sites;
+  for (const auto& [name, site, stays] : {std::tuple("sepsis-a", data::SimulatedSite::a, kSepticStays),
+                                          {"sepsis-b", data::SimulatedSite::b, kExternalSepticStays}}) {
+    fs::create_directory(folder / name);
+    steroids::simulate_record(folder / name, {.site = site, .seed = context.seed}, stays);
+    sites.push_back(steroids::read_site(folder / name, inputs));
+  }
+  const fs::path run = folder / "steroids";
+  fs::create_directory(run);
+  steroids::write_cohort(sites, settings, run);
+  steroids::run_study(sites, settings, context, run);
   return fmt::format(
-      "CQL learns a dosing policy, and FQE values it on {} other simulated stays (1 is survival, -1 death):\n"
-      "  the policy      {}, where the simulator's truth is {:.3f}\n"
-      "  the clinicians  {}, where the simulator's truth is {:.3f}\n",
-      kDosedStays, show(found["policy"]["fqe"]), truth(policy), show(found["logged"]["fqe"]), truth({}));
+      "The steroid study learned from {} simulated stays at site a, and was validated on {} at site b.\n", kSepticStays,
+      kExternalSepticStays);
 }
 
 class Demo : public Command {
  public:
   Usage usage() override {
     return {"demo",
-            "Run the nutrition study, and learn a dosing policy, on simulated patients",
+            "Run both studies on simulated patients",
             "titrate demo --out demo",
             {option("--out", "DIR", out_, "The folder to create (default: a new temporary one)")}};
   }
@@ -104,14 +82,14 @@ class Demo : public Command {
     Output out(Output::Kind::folder, out_, {shared.force, {}, /*confidential=*/false});
     const model::Context context = context_of(shared);
     const std::string feeding = study_nutrition(out.draft(), context);
-    const std::string dosing = learn_dosing(out.draft() / "dosing", context);
+    const std::string dosing = study_steroids(out.draft(), context);
     const std::string summary =
-        fmt::format("SIMULATED DATA: these results show that the software works, and nothing about patients.\n\n{}\n{}",
+        fmt::format("SIMULATED DATA: these results show that the software works, and nothing about patients.\n\n{}{}",
                     feeding, dosing);
     write_file(out.draft() / "SIMULATED.txt", summary);
     out.commit();
-    fmt::print("\n{}\nThe records, models and predictions are in {}\nThe report is {}\n", summary, out_.string(),
-               (out_ / "nutrition/report.html").string());
+    fmt::print("\n{}\nThe records, models and predictions are in {}\nThe reports are\n  {}\n  {}\n", summary,
+               out_.string(), (out_ / "nutrition/report.html").string(), (out_ / "steroids/report.html").string());
   }
 
  private:

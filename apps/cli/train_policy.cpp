@@ -19,10 +19,12 @@ class TrainPolicy : public Command {
         option("--gamma", "X", settings_.gamma, "The discount (default 0.99; for fqe, the policy's)", between(0, 1)),
         option("--alpha", "X", settings_.alpha, "The weight of CQL's penalty on unusual actions; cql alone uses it",
                at_least(0)),
+        option("--support", "X", settings_.support,
+               "cql keeps to actions that were logged this often in like states (default: 0.05)", between(0, 1)),
         option("--actions", "N", settings_.actions, "How many there are (default: the highest logged, plus 1)",
                between(1, data::kMaxActions)),
         option("--validation", "X", settings_.validation,
-               "The share of ids held out to stop early; with 0, every step runs", kShare),
+               "The share of ids held out to choose the settings or to stop early; with 0, every step runs", kShare),
         option("--ensemble", "N", settings_.members, "Networks to average", between(1, kMostMembers))};
     if (settings_.method == rl::Method::fqe) {
       flags.insert(flags.begin(), option("--policy", "MODEL", policy_, "The policy to value").required());

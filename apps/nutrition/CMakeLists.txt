@@ -13,11 +13,10 @@ titrate_library(nutrition_report
     results/importance.cpp
     results/performance.cpp
     results/published.cpp
-  PUBLIC titrate::model
-  PRIVATE titrate::report)
+  PUBLIC titrate::model titrate::report)
 target_compile_options(titrate_nutrition_report PRIVATE -O1)  # Its hot loops are in stats/.
 
 titrate_library(nutrition
-  SOURCES files.cpp reasons.cpp samples.cpp study.cpp subgroups.cpp
+  SOURCES files.cpp reasons.cpp samples.cpp study.cpp
   PUBLIC titrate::model titrate::nutrition_report)
 set_source_files_properties(study.cpp PROPERTIES COMPILE_DEFINITIONS TITRATE_VERSION="${PROJECT_VERSION}")

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "apps/report/common_results.h"
 #include "data/nutrition/protocol.h"
 #include "data/study/flow.h"
 #include "data/study/split.h"
@@ -42,12 +43,7 @@ struct StayFindings {
   std::vector<int> groups;  // For each of Findings::subgroups, the level, or -1.
 };
 
-struct SiteFindings {
-  std::string name;
-  bool simulated = false;
-  int64_t stays = 0;  // In the record.
-  std::vector<FlowStep> flow;
-};
+using SiteFindings = report::SiteCounts;
 
 struct Subgroup {
   std::string name;

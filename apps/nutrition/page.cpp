@@ -9,31 +9,14 @@ namespace {
 using namespace report;
 
 void add_published(const Node& results, Page& page) {
-  Table table{.name = "published",
-              .caption =
-                  "The published figures of NutriSighT beside this run’s (95% interval, or quartiles for a median). It "
-                  "was developed on AmsterdamUMCdb and "
-                  "validated on MIMIC-IV. Its figures are for comparison, and are not targets.",
-              .header = {"Site", "Measure", "Published", "This run"},
-              .grouped = true};
-  for (const Node& site : results["published"].items()) {
-    for (const Node& figure : site["figures"].items()) {
-      const Format format{static_cast<int>(figure["decimals"].number().value), figure["percent"].truth()};
-      const Node ours = results.at_place(figure["ours"].text());
-      Text shown = Text::missing("this run has no such figure");
-      if (ours.is_object()) {
-        shown = ours.has("median") ? quartiles(ours, format) : estimate(ours, format);
-      } else if (!ours.is_null()) {
-        shown = Text(ours, format);
-      }
-      table.rows.push_back({site_title(site), Text(figure["measure"]), {figure["value"], format}, shown});
-    }
-  }
   page.section("Beside the published study");
   page.paragraph(
       "Here a prediction reads only the past. The authors’ public demonstration has no attention mask, so its "
       "early predictions can read later days.");
-  page.add(table);
+  page.add(published_table(results,
+                           "The published figures of NutriSighT beside this run’s (95% interval, or quartiles for a "
+                           "median). It was developed on AmsterdamUMCdb and validated on MIMIC-IV. Its figures are for "
+                           "comparison, and are not targets."));
 }
 
 void add_methods(const Node& results, Page& page) {

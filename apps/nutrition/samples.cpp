@@ -6,9 +6,9 @@
 #include <numeric>
 #include <set>
 
-#include "apps/nutrition/subgroups.h"
 #include "base/error.h"
 #include "data/study/simulation.h"
+#include "data/study/subgroups.h"
 #include "model/nutrition/gap_filler.h"
 
 namespace titrate::nutrition {
@@ -64,8 +64,8 @@ Samples choose_features(const Members& members, std::span<const int32_t> trainin
 }
 
 SiteFindings describe_site(const Site& site) {
-  return {std::filesystem::weakly_canonical(site.folder / "stays.csv").parent_path().filename().string(),
-          data::is_simulated(site.record), std::ssize(site.record.stays), site.cohort.flow};
+  return {report::site_name(site.folder), data::is_simulated(site.record), std::ssize(site.record.stays),
+          site.cohort.flow};
 }
 
 StayFindings describe_stay(const data::Stay& stay, const Course& course) {
@@ -86,6 +86,18 @@ StayFindings describe_stay(const data::Stay& stay, const Course& course) {
   return found;
 }
 
+using data::Grouping;
+
+constexpr auto kQuantities = std::to_array<data::Quantity>({{"sex", "Sex", "male", "female"},
+                                                            {"age", "Age, years"},
+                                                            {"bmi", "BMI, kg/m²"},
+                                                            {"height", "Height, cm"},
+                                                            {"weight", "Weight, kg"}});
+
+std::array<float, kQuantities.size()> quantities_of(const StayFindings& stay) {
+  return {stay.female, stay.age, stay.bmi, stay.height_cm, stay.weight_kg};
+}
+
 class SampleAdder {
  public:
   SampleAdder(Samples& samples, Findings& findings, std::span<const Grouping> groupings)
@@ -99,7 +111,9 @@ class SampleAdder {
       StayFindings& found = findings_.stays.emplace_back(describe_stay(stay, members.courses[chosen[sequence]]));
       found.patient = patients_ + sample.table.id[sample.table.starts[sequence]];
       found.part = parts[chosen[sequence]];
-      for (const Grouping& grouping : groupings_) found.groups.push_back(grouping.level_of(site, stay, found));
+      for (const Grouping& grouping : groupings_) {
+        found.groups.push_back(grouping.level_of(site.record, stay, quantities_of(found)));
+      }
       add_cells(sample, static_cast<int32_t>(sequence));
     }
     patients_ += static_cast<int32_t>(sample.table.ids.size());
@@ -136,9 +150,18 @@ Samples draw_samples(std::span<const Site> sites, const Settings& settings, uint
     }
     findings.sites.push_back(describe_site(site));
   }
+  std::vector<data::Included> included;
+  for (const Site& site : sites) {
+    included.push_back({&site.record});
+    for (size_t s = 0; s < site.record.stays.size(); ++s) {
+      if (site.cohort.courses[s].included()) included.back().stays.push_back(&site.record.stays[s]);
+    }
+  }
   std::vector<Grouping> groupings;
-  for (const std::string& rule : settings.subgroups)
-    findings.subgroups.push_back(groupings.emplace_back(rule, sites).subgroup());
+  for (const std::string& rule : settings.subgroups) {
+    const Grouping& grouping = groupings.emplace_back(rule, kQuantities, included);
+    findings.subgroups.push_back({grouping.name(), grouping.levels()});
+  }
 
   const Site& home = sites.front();
   const Inputs offered = settings.inputs();

@@ -6,7 +6,6 @@
 #include "apps/nutrition/reasons.h"
 #include "apps/nutrition/samples.h"
 #include "base/error.h"
-#include "data/study/checksum.h"
 #include "model/nutrition/learners.h"
 #include "model/nutrition/model.h"
 #include "model/nutrition/rule.h"
@@ -147,12 +146,8 @@ class Study {
   }
 
   Json provenance(const model::Description& network) const {
-    Json checksums = Json::object();
-    for (const Site& site : sites_) {
-      Json of_site = Json::object();
-      for (const auto& [file, checksum] : data::record_checksums(site.folder)) of_site.set(file, checksum);
-      checksums.set(&site == sites_.data() ? "development" : "external", of_site);
-    }
+    std::vector<fs::path> records;
+    for (const Site& site : sites_) records.push_back(site.folder);
     const data::SplitRule& rule = settings_.split;
     Json split = Json::object({{"by", "lot"}, {"validation", rule.validation}, {"test", rule.test}});
     if (!rule.column.empty()) split = Json::object({{"by", "column"}, {"column", rule.column}});
@@ -160,7 +155,7 @@ class Study {
     return Json::object(
         {{"version", TITRATE_VERSION},
          {"settings", to_json(settings_.protocol).set("split", split).set("transformer", network.settings)},
-         {"checksums", checksums},
+         {"checksums", report::describe_checksums(records)},
          {"features", samples_.inputs.features()},
          {"dropped_features", samples_.dropped},
          {"recalibration", to_json(recalibration_)}});

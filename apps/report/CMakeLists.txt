@@ -1,6 +1,7 @@
 titrate_library(report
   SOURCES
     aggregates.cpp
+    common_results.cpp
     common_tables.cpp
     figure.cpp
     figure/heatmap.cpp

@@ -58,6 +58,15 @@ void warn_of_simulation(const Node& results, Page& page) {
            {Text::strong(simulation_label(results) + "."), whose}));
 }
 
+Page confidential_page(const Node& results) {
+  const std::string simulated = simulation_label(results);
+  Page page("Single patients", simulated.empty() ? "Confidential" : "Confidential. " + simulated);
+  page.warning(fill("{} This page shows single patients. Keep it with the record, and pass on report.html instead.",
+                    {Text::strong("Confidential.")}));
+  warn_of_simulation(results, page);
+  return page;
+}
+
 std::string site_title(const Node& site) {
   return site["role"].text() == "external" ? "External site" : "Development site";
 }
@@ -100,6 +109,24 @@ Table flow_table(const Node& results) {
       table.rows.push_back({named(site), Text(step["reason"]), {step["excluded"], kWhole}, {step["left"], kWhole}});
     }
     table.rows.push_back({named(site), Text::strong("Included"), "", Text::strong({site["included"], kWhole})});
+  }
+  return table;
+}
+
+Table published_table(const Node& results, const Text& caption) {
+  Table table{"published", caption, {"Site", "Measure", "Published", "This run"}, {}, /*grouped=*/true};
+  for (const Node& site : results["published"].items()) {
+    for (const Node& figure : site["figures"].items()) {
+      const Format format{static_cast<int>(figure["decimals"].number().value), figure["percent"].truth()};
+      const Node ours = results.at_place(figure["ours"].text());
+      Text shown = Text::missing("this run has no such figure");
+      if (ours.is_object()) {
+        shown = ours.has("median") ? quartiles(ours, format) : estimate(ours, format);
+      } else if (!ours.is_null()) {
+        shown = Text(ours, format);
+      }
+      table.rows.push_back({site_title(site), Text(figure["measure"]), {figure["value"], format}, shown});
+    }
   }
   return table;
 }

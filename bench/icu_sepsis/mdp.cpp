@@ -96,22 +96,38 @@ double IcuSepsis::value(const Policy& policy, double discount) const {
   return sum;
 }
 
-void IcuSepsis::write_stays(const std::filesystem::path& path, const Policy& policy, int stays, Random& random) const {
+IcuSepsis::Stays IcuSepsis::sample_stays(const Policy& policy, int stays, Random& random) const {
   std::vector<Outcomes> choices(kStates);
   for (int state = 0; state < kStates; ++state) {
     for (int action = 0; action < kActions; ++action) choices[state].push_back({action, policy[state][action]});
   }
-  std::vector<std::string> header = {"id", "step", "action", "reward"};
-  header.insert(header.end(), feature_names_.begin(), feature_names_.end());
-  data::CsvWriter writer(path, header);
+  Stays sample{{.inputs = static_cast<int>(feature_names_.size()), .action_count = kActions}};
+  rl::Trajectories& episodes = sample.episodes;
   const uint64_t seed = random.bits();
-  writer.write(stays, [&](int64_t stay, data::CsvRows& rows) {
+  for (int stay = 0; stay < stays; ++stay) {
     Random own(seed, stay);
-    for (int state = draw(first_states_, own), step = 0; state < kStates; ++step) {
-      const int action = draw(choices[state], own);
-      const int next = draw(transitions_[state][action], own);
-      rows.integer(stay).integer(step).integer(action).integer(next == kSurvival).numbers(centroid(state)).end_row();
-      state = next;
+    for (int state = draw(first_states_, own); state < kStates;) {
+      sample.states.push_back(state);
+      episodes.states.append_range(centroid(state));
+      episodes.actions.push_back(draw(choices[state], own));
+      state = draw(transitions_[state][episodes.actions.back()], own);
+      episodes.rewards.push_back(state == kSurvival ? 1 : 0);
+    }
+    episodes.starts.push_back(static_cast<int32_t>(sample.states.size()));
+  }
+  return sample;
+}
+
+void IcuSepsis::write_stays(const std::filesystem::path& path, const Policy& policy, int stays, Random& random) const {
+  const Stays sample = sample_stays(policy, stays, random);
+  const rl::Trajectories& episodes = sample.episodes;
+  std::vector<std::string> header = {"id", "step", "action", "reward"};
+  header.append_range(feature_names_);
+  data::CsvWriter writer(path, header);
+  writer.write(stays, [&](int64_t stay, data::CsvRows& rows) {
+    for (int row = episodes.starts[stay]; row < episodes.starts[stay + 1]; ++row) {
+      rows.integer(stay).integer(row - episodes.starts[stay]).integer(episodes.actions[row]);
+      rows.number(episodes.rewards[row]).numbers(centroid(sample.states[row])).end_row();
     }
   });
   writer.close();

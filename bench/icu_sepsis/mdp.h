@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/random.h"
+#include "rl/trajectories.h"
 
 namespace titrate::bench {
 
@@ -33,6 +34,14 @@ class IcuSepsis {
 
   // The expected discounted return. A stay's last step pays 1 if the patient survives.
   double value(const Policy& policy, double discount) const;
+
+  struct Stays {
+    rl::Trajectories episodes;    // With each state's centroid as the features.
+    std::vector<int32_t> states;  // [rows]
+  };
+  Stays sample_stays(const Policy& policy, int stays, Random& random) const;
+  // [kStates, features]
+  std::span<const float> centroids() const { return centroids_; }
 
   // A TRAJECTORIES file, with each state's centroid as the features.
   void write_stays(const std::filesystem::path& path, const Policy& policy, int stays, Random& random) const;

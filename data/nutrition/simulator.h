@@ -10,7 +10,7 @@
 namespace titrate::nutrition {
 
 // Site a feeds early and generously, like the published Amsterdam cohort; site b like the published MIMIC-IV cohort.
-enum class SimulatedSite { a, b };
+using data::SimulatedSite;
 
 // Fills an existing folder. The record has gaps, late results and a few impossible values, as a real one has.
 void simulate_record(const std::filesystem::path& folder, SimulatedSite site, int64_t stays, uint64_t seed);

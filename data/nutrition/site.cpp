@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
-#include <set>
 
 #include "base/error.h"
 #include "base/parallel.h"
@@ -45,20 +44,13 @@ Site read_site(const std::filesystem::path& folder, const data::Variables& varia
 }
 
 void exclude_copies(Site& external, const Site& development) {
-  constexpr std::string_view kCopy = "also in the development site's record";
-  const auto identity = [](const data::Stay& stay) {
-    return fmt::format("{} {} {} {} {} {} {}", stay.id, stay.patient_id, stay.age, stay.female, stay.height_cm,
-                       stay.weight_kg, stay.icu_hours);
-  };
-  std::set<std::string> known;
-  for (const data::Stay& stay : development.record.stays) known.insert(identity(stay));
   int64_t copies = 0;
-  for (size_t s = 0; s < external.record.stays.size(); ++s) {
-    if (!external.cohort.courses[s].included() || !known.contains(identity(external.record.stays[s]))) continue;
-    external.cohort.courses[s] = {kCopy};
+  for (const size_t s : data::copied_stays(external.record, development.record)) {
+    if (!external.cohort.courses[s].included()) continue;
+    external.cohort.courses[s] = {data::kCopiedStay};
     ++copies;
   }
-  if (copies > 0) external.cohort.flow.push_back({std::string(kCopy), copies});
+  if (copies > 0) external.cohort.flow.push_back({std::string(data::kCopiedStay), copies});
 }
 
 Members read_members(const Site& site, const Inputs& inputs) {

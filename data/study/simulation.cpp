@@ -9,11 +9,13 @@ constexpr std::string_view kSimulated = "simulated ";
 
 }  // namespace
 
+std::string simulated_source(std::string_view name) { return std::string(kSimulated).append(name); }
+
 bool is_simulated(const Record& record) { return record.source.starts_with(kSimulated); }
 
 void write_simulated_record(const std::filesystem::path& folder, std::string_view name, int64_t stays,
                             const std::function<Stay(int64_t)>& simulate) {
-  Record record{.source = std::string(kSimulated).append(name), .stays = std::vector<Stay>(stays)};
+  Record record{.source = simulated_source(name), .stays = std::vector<Stay>(stays)};
   CsvWriter events = start_events_file(folder);
   events.write(stays, [&](int64_t index, CsvRows& rows) {
     Stay stay = simulate(index);

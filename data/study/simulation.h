@@ -13,6 +13,12 @@ namespace titrate::data {
 
 inline constexpr int64_t kMostSimulatedStays = 1'000'000;
 
+// Each is like one of a study's two published cohorts. They share no ids.
+enum class SimulatedSite { a, b };
+
+// The source of a record from the simulator of this name.
+std::string simulated_source(std::string_view name);
+
 // Whether write_simulated_record wrote it.
 bool is_simulated(const Record& record);
 

@@ -82,6 +82,12 @@ void SplitRule::check() const {
   if (column.empty() && !test_levels.empty()) throw InputError("--test-levels needs --split-column");
 }
 
+std::vector<int> fold_patients(std::span<const Stay> stays, int folds, uint64_t seed) {
+  std::vector<int> of_stay;
+  for (const Stay& stay : stays) of_stay.push_back(static_cast<int>(lot_of(stay, seed) * folds));
+  return of_stay;
+}
+
 size_t require_extra_column(std::span<const std::string> extra_columns, std::string_view name, std::string_view flag) {
   const auto found = std::ranges::find(extra_columns, folded(name));
   if (found != extra_columns.end()) return found - extra_columns.begin();

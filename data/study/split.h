@@ -34,6 +34,9 @@ struct SplitRule {
 std::vector<Part> split_patients(std::span<const Stay> stays, std::span<const std::string> extra_columns,
                                  const SplitRule& rule, uint64_t seed);
 
+// One of `folds` for each stay, by the same lot.
+std::vector<int> fold_patients(std::span<const Stay> stays, int folds, uint64_t seed);
+
 // The place of `name` among the extra columns of stays.csv. Throws an InputError that begins with `flag`.
 size_t require_extra_column(std::span<const std::string> extra_columns, std::string_view name, std::string_view flag);
 

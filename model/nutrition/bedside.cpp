@@ -8,9 +8,7 @@
 #include "base/progress.h"
 #include "data/csv_writer.h"
 #include "data/nutrition/site.h"
-#include "data/record_files.h"
 #include "data/study/simulation.h"
-#include "data/text.h"
 #include "model/evaluation.h"
 #include "model/nutrition/model.h"
 
@@ -39,17 +37,8 @@ struct Ward {
 
 Ward find_ward(const model::Bedside& bedside, const Inputs& inputs) {
   const Protocol& protocol = inputs.protocol();
-  bool found = bedside.stay.empty();
-  const auto is_wanted = [&](const data::Stay& stay) {
-    found = found || stay.id == bedside.stay;
-    return (bedside.stay.empty() || stay.id == bedside.stay) && !(stay.icu_hours < bedside.hours.value_or(HUGE_VAL));
-  };
-  const data::Record record =
-      data::read_record(bedside.record, {inputs.variables(), inputs.record_variables(), is_wanted});
-  if (!found) throw InputError("--stay: {} has no stay {}", bedside.record.string(), data::excerpt(bedside.stay));
-
   Ward ward;
-  for (const data::Stay& stay : record.stays) {
+  for (const data::Stay& stay : model::stays_at(bedside, inputs.variables(), inputs.record_variables())) {
     const auto [exclusion, clock, steps] =
         bedside.hours ? moment_at(stay, *bedside.hours, protocol) : present_moment(stay, protocol);
     if (!exclusion.empty()) {
@@ -64,15 +53,7 @@ Ward find_ward(const model::Bedside& bedside, const Inputs& inputs) {
 }
 
 std::string describe(const Ward& ward, const model::Bedside& bedside) {
-  const std::string when = bedside.hours ? fmt::format("at ICU hour {}", *bedside.hours) : "now";
-  if (ward.beds.empty() && ward.left_out.empty()) {
-    return fmt::format("the file has no rows: no stay is in the ICU {}{}", when,
-                       bedside.hours ? "" : "; --at HOURS replays stays that have ended");
-  }
-  std::string text =
-      fmt::format("risks for {} stay{} {}; {}", ward.beds.size(), ward.beds.size() == 1 ? "" : "s", when, kMeaning);
-  for (const auto& [reason, stays] : ward.left_out) text += fmt::format("\n  none for {}: {}", stays, reason);
-  return text;
+  return model::describe_coverage(bedside, "risks", ward.beds.size(), kMeaning, ward.left_out);
 }
 
 }  // namespace
@@ -98,9 +79,7 @@ std::string NutritionModel::write_explanations(const model::Bedside& bedside, mo
                                                std::FILE* progress) const {
   const Protocol& protocol = parts_.inputs.protocol();
   const Ward ward = find_ward(bedside, parts_.inputs);
-  std::vector<std::string> header = {"stay_id", "hours", "step", "output", "base", "prediction"};
-  header.insert(header.end(), groups.names.begin(), groups.names.end());
-  data::CsvWriter file(path, header);
+  data::CsvWriter file(path, model::explanation_header(groups));
   const int width = parts_.inputs.width();
   const int64_t cells = model::Explainer::kFirstGroup + groups.count();
   if (progress != nullptr) fmt::print(progress, "{}\n", explainer.method());
@@ -135,13 +114,8 @@ Json NutritionModel::evaluate_record(const std::filesystem::path& record, const 
   }
   std::ranges::iota(all, 0);
   const data::Table table = tabulate(read_members(site, parts_.inputs), all, parts_.inputs);
-  Json flow = Json::array();
-  for (const data::FlowStep& step : site.cohort.flow) {
-    flow.push(Json::object({{"reason", step.reason}, {"excluded", step.excluded}}));
-  }
   return model::evaluate_risks(table, predict(model::Rows::of(table)), context.seed)
-      .set("flow", Json::object({{"stays", site.record.stays.size()}, {"exclusions", flow}, {"included", all.size()}}))
-      .set("simulated", data::is_simulated(site.record))
+      .merge(model::describe_record(site.record, site.cohort.flow))
       .set("meaning", kMeaning);
 }
 

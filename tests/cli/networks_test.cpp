@@ -191,15 +191,22 @@ TEST_F(Networks, FqeAsksThePolicyAboutTheNextState) {
   EXPECT_TRUE(model::Field(untried, "evaluate")["policy"]["fqe"]["value"].is_null());
 }
 
-TEST_F(Networks, TheDemoSaysThatItIsSimulatedAndItsEstimatesAreNearTheTruth) {
+TEST_F(Networks, TheDemoRunsBothStudiesAndSaysThatTheyAreSimulated) {
   EXPECT_TRUE(succeed("demo --out demo").contains("SIMULATED DATA"));
-  EXPECT_TRUE(std::filesystem::exists(path("demo/nutrition/report.html")));
-  const auto fitted = model::load_model(path("demo/dosing/model"));
+  EXPECT_TRUE(read("demo/nutrition/report.html").contains("Simulated data"));
+  EXPECT_TRUE(read("demo/steroids/report.html").contains("Simulated data"));
+}
+
+TEST_F(Networks, ADefaultPolicyBeatsTheCliniciansAndItsEstimateIsNearTheTruth) {
+  data::write_toy_dosing_table(path("train.csv"), 4000, 2);
+  data::write_toy_dosing_table(path("test.csv"), 8000, 3);
+  succeed("train cql train.csv --out policy");
+  const auto fitted = model::load_model(path("policy"));
   const auto policy = [&](std::span<const float> states) {
     return fitted->actions({states, 3}, fitted->predict({states, 3}));
   };
   const double truth = data::toy_dosing_value(policy, 0.99, 50000, 99);
-  const model::Json findings = model::Json::parse(read("demo/dosing/evaluation.json"), "");
+  const model::Json findings = succeed_with_json("evaluate policy test.csv");
   EXPECT_NEAR(number_at(findings, {"policy", "fqe", "value"}), truth, 0.08);
   EXPECT_GT(truth, data::toy_dosing_value({}, 0.99, 50000, 99) + 0.1);
 }

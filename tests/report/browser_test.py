@@ -1,4 +1,4 @@
-"""Opens nutrition reports in headless Chromium. CTest runs it, with TITRATE_BUILD naming the build folder."""
+"""Opens the studies' reports in headless Chromium. CTest runs it, with TITRATE_BUILD naming the build folder."""
 
 import csv
 import os
@@ -23,6 +23,21 @@ FIGURES = COHORT_FIGURES | {
     "shap",
     "shap-by-day",
 }
+STEROID_FIGURES = {
+    "imputation",
+    "lasso-deviance",
+    "lasso-path",
+    "tsne",
+    "values",
+    "convergence",
+    "subgroups",
+    "return-and-survival",
+    "doses",
+    "dose-by-day",
+    "treated-by-day",
+    "first-dose",
+    "shap",
+}
 PARTS = {
     "Training patients": "train",
     "Validation patients": "validation",
@@ -44,7 +59,7 @@ def read_rows(path: Path) -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
-class NutritionReport(unittest.TestCase):
+class ReportTest(unittest.TestCase):
     browser: Browser
 
     @classmethod
@@ -63,6 +78,8 @@ class NutritionReport(unittest.TestCase):
         done = subprocess.run([path, *arguments], cwd=self.folder, capture_output=True, text=True)
         self.assertEqual(done.returncode, 0, done.stderr)
 
+
+class NutritionReport(ReportTest):
     def sample(self, arguments: str, label: str | None = "Simulated data") -> Report:
         self.run_program(f"report_sample run {arguments}")
         report = Report(self, self.browser, self.folder / "run")
@@ -175,6 +192,56 @@ class NutritionReport(unittest.TestCase):
         self.assertIn("No model was trained", report.page["text"])
         self.assertIn("Ventilated for under 72 h", report.page["text"])
         self.assertEqual(report.read("patients.html")["figures"], {})
+
+
+class SteroidReport(ReportTest):
+    QUICK = "--steps 200 --validation 0 --refits 20 --shap-patients 12 --shap-samples 80"
+
+    def study(self, stays: int, external: int, flags: str) -> Report:
+        self.run_program(f"titrate simulate steroids --stays {stays} --out a")
+        self.run_program(f"titrate simulate steroids --stays {external} --site b --out b")
+        stays_path = self.folder / "a" / "stays.csv"
+        listed = read_rows(stays_path)
+        with open(stays_path, "w", encoding="utf-8", newline="") as file:
+            writer = csv.DictWriter(file, [*listed[0], "ward"])
+            writer.writeheader()
+            writer.writerows(stay | {"ward": MARKUP if n % 2 else "east"} for n, stay in enumerate(listed))
+        self.run_program(f"titrate steroids --data a --external b {self.QUICK} {flags} --out run")
+        report = Report(self, self.browser, self.folder / "run")
+        report.check_numbers()
+        report.check_pieces("Simulated data")
+        everyone = listed + read_rows(self.folder / "b" / "stays.csv")
+        ids = [stay[key] for stay in everyone for key in ("stay_id", "patient_id")]
+        states = read_rows(report.folder / "trajectories.csv")
+        report.check_privacy(ids, [row[name] for row in states for name in ("pt", "lactate", "iv_fluid") if row[name]])
+        self.assertTrue(set(report.read("patients.html")["text"].split()) & set(ids))
+        self.assertIn("No hidden confounding", report.page["text"])
+        return report
+
+    def test_a_whole_study(self) -> None:
+        report = self.study(400, 120, "--folds 2 --subgroups sofa:7:11,ward")
+        self.assertEqual(set(report.page["figures"]), STEROID_FIGURES)
+        for name, figure in report.page["figures"].items():
+            self.assertTrue(all(chart["marks"] or chart["cells"] for chart in figure["charts"]), name)
+        self.assertIn(MARKUP, report.page["text"])
+        cells = {(c["group"], c["row"], c["column"]): c["places"] for c in report.page["tables"]["values"]}
+        self.assertEqual(
+            cells["Development site, shaped reward", "Never treat", "FQE"][0],
+            "/values/0/shaped/policies/never/fqe/value",
+        )
+
+        episodes = {row["id"]: row for row in read_rows(report.folder / "trajectories.csv")}.values()
+        observed = sum(float(last["reward"]) * 0.99 ** int(last["step"]) for last in episodes) / len(episodes)
+        self.assertAlmostEqual(report.at("/values/0/terminal/clinicians/observed/value"), observed, places=6)
+
+    def test_the_paper_preset_and_a_tiny_external_site(self) -> None:
+        report = self.study(400, 5, "--preset paper")
+        cells = {(c["group"], c["row"], c["column"]): c for c in report.page["tables"]["published"]}
+        self.assertEqual(cells["Development site", "Value of the policy", "Published"]["text"], "1.94")
+        for row, name in (("Died in hospital",) * 2, ("Median age, years", "Age, years"), ("Median SOFA", "SOFA")):
+            place = cells["Development site", row, "This run"]["places"][0]
+            self.assertEqual(report.at(place.partition("sites")[0] + "name"), name)
+        self.assertIn("External site: These data cannot tell: fewer than 30 patients", report.page["text"])
 
 
 if __name__ == "__main__":

@@ -6,8 +6,10 @@
 #include <cmath>
 #include <utility>
 
-#include "rl/fqe.h"
+#include "rl/assessment.h"
+#include "rl/behaviour.h"
 #include "rl/fqe_outputs.h"
+#include "rl/selection.h"
 #include "tests/tensor/support.h"
 
 namespace titrate::rl {
@@ -48,8 +50,11 @@ class Log {
     return actions;
   }
 
-  PolicyValue value_of(const std::vector<int32_t>& action_by_state, float discount = 0.99F) const {
-    return fqe_value(cpu_device(), fqe_settings(episodes_, discount, 0), episodes_, at_each_row(action_by_state));
+  PolicyValue assess(const std::vector<int32_t>& policy, const AssessmentSettings& settings = {}) const {
+    return Assessor(cpu_device(), episodes_, policy, settings).assess(policy);
+  }
+  PolicyValue value_of(const std::vector<int32_t>& action_by_state) const {
+    return assess(at_each_row(action_by_state));
   }
 
   // [states, actions]
@@ -120,7 +125,7 @@ TEST(SmallMdp, CloningRecoversTheLoggedShares) {
 
 TEST(Fqe, AsksThePolicyAboutTheNextState) {
   const Log log = Log(2, 2).add(1, {{kA, 0, 0}, {kB, 1, 1}}).add(3, {{kA, 0, 0}, {kB, 0, -1}});
-  EXPECT_NEAR(log.value_of({0, 1}).value.value_or(NAN), 0.99, 0.002);
+  EXPECT_NEAR(log.value_of({0, 1}).fqe.value, 0.99, 0.002);
 }
 
 TEST(Fqe, BootstrapsNothingAfterAnEpisodesEnd) {
@@ -131,7 +136,7 @@ TEST(Fqe, BootstrapsNothingAfterAnEpisodesEnd) {
 
 TEST(Fqe, GivesAStayThatWasCutOffNoSilentZero) {
   const Log log = Log(2, 1).add(1, {{kA, 0, 0}, {kB, 0, 1}}).add(9, {{kA, 0, 0}, {kB, 0, 0}}, /*cut_off=*/true);
-  EXPECT_NEAR(log.value_of({0, 0}).value.value_or(NAN), 0.99, 0.002);
+  EXPECT_NEAR(log.value_of({0, 0}).fqe.value, 0.99, 0.002);
   EXPECT_TRUE(std::isnan(log.episodes().returns(0.99)[1]));
 }
 
@@ -142,32 +147,102 @@ Log three_steps() {
 // The Huber loss would give about 0.33.
 TEST(Fqe, ConvergesToTheMeanOfAnUncertainEndingAndShowsItsTrace) {
   const PolicyValue found = three_steps().value_of({0, 0, 0});
-  EXPECT_NEAR(found.value.value_or(NAN), 0.196, 0.005);
-  ASSERT_GE(found.trace.size(), 20);
-  EXPECT_EQ(found.trace.back().value, found.value);
+  EXPECT_NEAR(found.fqe.value, 0.196, 0.005);
+  ASSERT_GE(found.trace.size(), 3);
+  EXPECT_NEAR(found.trace.front().value, 0, 0.05);  // One sweep has not reached the first state.
+  EXPECT_EQ(found.trace.back().value, found.fqe.value);
 }
 
+// The policy stays for ever where nothing ends and nothing is discounted.
 TEST(Fqe, WithholdsAnEstimateThatHasNotConverged) {
-  const Log log = three_steps();
-  for (const int steps : {10, 60, 100}) {
-    const PolicyValue found = fqe_value(cpu_device(), {.steps = steps}, log.episodes(), log.at_each_row({0, 0, 0}));
-    EXPECT_FALSE(found.value) << steps << " steps gave " << *found.value;
-    EXPECT_TRUE(found.reason.contains("not converged")) << found.reason;
-  }
+  const Log log = Log(1, 2).add(40, {{kA, 0, 1}, {kA, 0, 1}, {kA, 1, 0}});
+  const PolicyValue found = log.assess(log.at_each_row({0}), {.discount = 1});
+  EXPECT_TRUE(std::isnan(found.fqe.value));
+  EXPECT_TRUE(found.reason.contains("not converged")) << found.reason;
 }
 
+// No episode has over 3 steps, but FQE cannot see the step and so expects 100.
 TEST(Fqe, WithholdsAnEstimateThatTheRewardsDoNotAllow) {
-  const Log log = Log(1, 1).add(1, {{kA, 0, 5}}).add(1, {{kA, 0, 6}});
-  const PolicyValue found = fqe_value(cpu_device(), {.steps = 1}, log.episodes(), log.at_each_row({0}));
-  EXPECT_FALSE(found.value);
-  EXPECT_TRUE(found.reason.contains("outside the returns from 5 to 6")) << found.reason;
+  const Log log = Log(1, 2).add(40, {{kA, 0, 1}, {kA, 0, 1}, {kA, 1, 0}});
+  const PolicyValue found = log.assess(log.at_each_row({0}), {.most_steps = 3});
+  EXPECT_TRUE(std::isnan(found.fqe.value) && std::isnan(found.difference.value));
+  EXPECT_TRUE(found.reason.contains("outside the returns from 0 to 1.99")) << found.reason;
+}
+
+TEST(Fqe, RefitsGiveTheIntervalOfAMean) {
+  const Log log = Log(1, 1).add(600, {{kA, 0, 1}}).add(400, {{kA, 0, -1}});
+  const PolicyValue found = log.assess(log.at_each_row({0}), {.refits = 2000});
+  const double half_width = 1.96 * std::sqrt((1 - 0.2 * 0.2) / 1000);
+  EXPECT_NEAR(found.fqe.low, 0.2 - half_width, 0.006);
+  EXPECT_NEAR(found.fqe.high, 0.2 + half_width, 0.006);
+  EXPECT_NEAR(found.difference.high - found.difference.low, 0, 1e-5);  // The refits are paired.
+}
+
+TEST(Importance, TwentyLikeCasesOfAHundredCountAsTwenty) {
+  const Log log = Log(1, 2).add(15, {{kA, 1, 1}}).add(5, {{kA, 1, -1}}).add(80, {{kA, 0, -1}});
+  const PolicyValue found = log.value_of({1});
+  EXPECT_NEAR(found.effective_sample_size, 20, 1e-3);
+  EXPECT_NEAR(found.wis.value, 0.5, 1e-5);
+  EXPECT_NEAR(found.doubly_robust.value, 0.5, 1e-5);
+  EXPECT_EQ(found.wis_matches_fqe.outcome, Check::Outcome::no_vote);
+  EXPECT_GT(found.difference.low, 0);
+  EXPECT_EQ(found.verdict, Verdict::cannot_tell);
+}
+
+// The drug adds 0.2 in either state, but the sick at B get it four times as often, so the treated do worse.
+TEST(Importance, AllThreeEstimatorsUndoConfounding) {
+  Log log(2, 2);
+  log.add(1600, {{kA, 0, 0.6F}}).add(400, {{kA, 1, 0.8F}}).add(400, {{kB, 0, -0.6F}}).add(1600, {{kB, 1, -0.4F}});
+  const PolicyValue found = log.value_of({1, 1});
+  EXPECT_NEAR(found.fqe.value, 0.2, 1e-3);
+  EXPECT_NEAR(found.wis.value, 0.2, 0.03);
+  EXPECT_NEAR(found.doubly_robust.value, 0.2, 1e-3);
+  EXPECT_EQ(found.verdict, Verdict::gain);
+  EXPECT_EQ(log.value_of({0, 0}).verdict, Verdict::loss);
+}
+
+// What was done at A decides the reward, but B does not show it. FQE is misled, and importance sampling is not.
+TEST(Importance, ADisagreementForbidsAVerdictButLeavesTheEstimate) {
+  Log log(2, 2);
+  log.add(500, {{kA, 0, 0}, {kB, 0, 1}}).add(500, {{kA, 1, 0.1F}, {kB, 0, -1}});
+  const PolicyValue found = log.value_of({1, 0});
+  EXPECT_NEAR(found.fqe.value, 0.1, 0.02);
+  EXPECT_GT(found.difference.low, 0);
+  EXPECT_NEAR(found.wis.value, -0.89, 1e-5);
+  EXPECT_NEAR(found.doubly_robust.value, -0.89, 1e-3);
+  EXPECT_EQ(found.wis_matches_fqe.outcome, Check::Outcome::failed);
+  EXPECT_EQ(found.verdict, Verdict::cannot_tell);
+}
+
+TEST(Support, KeepsTheLikeliestActionAndThoseNearIt) {
+  EXPECT_EQ(supported_actions(std::vector{0.9F, 0.06F, 0.04F}, 3, 0.05F), (std::vector<uint8_t>{1, 1, 0}));
+  EXPECT_EQ(supported_actions(std::vector{0.5F, 0.3F, 0.2F}, 3, 1), (std::vector<uint8_t>{1, 1, 0}));
+}
+
+// Action 1 at B pays most, but is barred, so A must not count on it.
+TEST(Support, CqlValuesOnlyWhatItMayDo) {
+  const Log log = Log(2, 2).add(1, {{kA, 0, 0}, {kB, 0, 1}}).add(1, {{kA, 0, 0}, {kB, 1, 2}});
+  const std::vector<uint8_t> allowed = {1, 0, 1, 0, 1, 0, 1, 0};
+  const TrainedQ trained = train_q(cpu_device(), {.steps = 2000, .alpha = 0}, {log.episodes(), {}, allowed}, {{}});
+  EXPECT_NEAR(nn::MlpPredictor(cpu_device(), trained.networks).outputs(std::vector{1.F, 0.F})[0], 0.99, 0.02);
+}
+
+// A heavy penalty keeps to the usual action, though the rarer one pays more.
+TEST(Selection, FqeOnHeldOutEpisodesChoosesThePenalty) {
+  const Log log = Log(1, 2).add(80, {{kA, 0, 0.5F}}).add(20, {{kA, 1, 1}});
+  const std::vector<Candidate> candidates =
+      compare_candidates(cpu_device(), {.steps = 4000}, std::vector{10.F, 0.01F}, {log.episodes()}, {log.episodes()});
+  EXPECT_NEAR(candidates[0].value, 0.5, 1e-3);
+  EXPECT_NEAR(candidates[1].value, 1, 1e-3);
+  EXPECT_EQ(best_candidate(candidates).alpha, 0.01F);
+  EXPECT_EQ(best_candidate(candidates).steps, 4000);
 }
 
 // One state that ends the stay one time in 50, and pays 100 at each step.
 TEST(Fqe, ConvergesOverALongHorizonInAnyUnit) {
   const Log log = Log(1, 1).add(1, std::vector<Step>(50, {kA, 0, 100}));
   const double exact = 100 / (1 - 0.99 * 0.98);
-  EXPECT_NEAR(log.value_of({0}).value.value_or(NAN), exact, 0.01 * exact);
+  EXPECT_NEAR(log.value_of({0}).fqe.value, exact, 0.01 * exact);
 }
 
 // The features do not tell the two kinds of stay apart, though the policy does. Action 0 pays 1 where the policy takes
@@ -176,8 +251,7 @@ TEST(Fqe, ValuesAnActionByTheRowsAtWhichThePolicyTakesIt) {
   const Log log = Log(1, 2).add(200, {{kA, 0, 1}}).add(200, {{kA, 0, -1}}).add(200, {{kA, 1, 1}});
   std::vector<int32_t> policy(600, 1);
   std::fill_n(policy.begin(), 200, 0);
-  const QTraining settings = fqe_settings(log.episodes(), 0.99F, 0);
-  EXPECT_NEAR(fqe_value(cpu_device(), settings, log.episodes(), policy).value.value_or(NAN), 1, 0.01);
+  EXPECT_NEAR(log.assess(policy).fqe.value, 1, 0.01);
 
   const FqeOutputs outputs = FqeOutputs::suiting(log.episodes(), policy);
   EXPECT_EQ(outputs.divided, std::vector{0});
@@ -190,6 +264,7 @@ TEST(Trajectories, ReturnsAndTheirBoundsByHand) {
   EXPECT_EQ(episodes.returns(0.5), std::vector{1.75});
   EXPECT_EQ(return_bounds(episodes, 0.5).low, -1);
   EXPECT_EQ(return_bounds(episodes, 0.5).high, 4);
+  EXPECT_EQ(return_bounds(episodes, 0.5, 3).high, 2.75);
 }
 
 }  // namespace

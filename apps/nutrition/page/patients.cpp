@@ -117,11 +117,7 @@ Figure reasons_figure(const Findings& findings, const Moment& moment, const std:
 }  // namespace
 
 Page draw_patients(const Findings& findings, const Node& results) {
-  const std::string simulated = simulation_label(results);
-  Page page("Single patients", simulated.empty() ? "Confidential" : "Confidential. " + simulated);
-  page.warning(fill("{} This page shows single patients. Keep it with the record, and pass on report.html instead.",
-                    {Text::strong("Confidential.")}));
-  warn_of_simulation(results, page);
+  Page page = confidential_page(results);
   page.paragraph(meaning_of_risk(results));
   const std::vector<Moment> moments = choose_moments(findings);
   page.paragraph(moments.empty() ? "No prediction was explained in this run, so no patient is shown."

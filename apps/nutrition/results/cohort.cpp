@@ -48,24 +48,12 @@ Json describe_day(const Stays& stays, int day, const stats::BootstrapSettings& b
        {"propofol_kcal", report::describe_amount(on_day(&DayFindings::propofol_kcal), 0)}});
 }
 
-Json describe_site(const SiteFindings& site, bool external, const Stays& stays,
-                   const stats::BootstrapSettings& bootstrap) {
-  Json flow = Json::array();
-  int64_t left = site.stays;
-  for (const FlowStep& step : site.flow) {
-    left -= step.excluded;
-    flow.push(Json::object({{"reason", step.reason}, {"excluded", step.excluded}, {"left", left}}));
-  }
+Json describe_feeding(const SiteFindings& site, bool external, const Stays& stays,
+                      const stats::BootstrapSettings& bootstrap) {
   Json days = Json::array();
   for (int day = 0; day < kDays; ++day) days.push(describe_day(stays, day, bootstrap));
-  return Json::object({{"role", external ? "external" : "development"},
-                       {"name", site.name},
-                       {"simulated", site.simulated},
-                       {"stays", site.stays},
-                       {"flow", flow},
-                       {"included", stays.size()},
-                       {"patients", by_stay(stays, [](const StayFindings&) { return 0.0F; }).patient_count()},
-                       {"days", days}});
+  const int64_t patients = by_stay(stays, [](const StayFindings&) { return 0.0F; }).patient_count();
+  return report::describe_site(site, external, patients).set("days", days);
 }
 
 Json describe_characteristics(const std::vector<Stays>& sites) {
@@ -103,7 +91,7 @@ Json summarise_cohort(const Findings& findings, const stats::BootstrapSettings& 
   for (const StayFindings& stay : findings.stays) by_site.at(stay.part == Part::external ? 1 : 0).push_back(&stay);
   Json sites = Json::array();
   for (size_t i = 0; i < by_site.size(); ++i)
-    sites.push(describe_site(findings.sites[i], i > 0, by_site[i], bootstrap));
+    sites.push(describe_feeding(findings.sites[i], i > 0, by_site[i], bootstrap));
   return Json::object({{"sites", sites}, {"characteristics", describe_characteristics(by_site)}});
 }
 

@@ -1,11 +1,9 @@
 // The figures that NutriSighT's authors published, each with the place of ours in results.json.
 
-#include <fmt/core.h>
-
 #include <array>
-#include <cmath>
 
 #include "apps/nutrition/results/sections.h"
+#include "apps/report/common_results.h"
 
 namespace titrate::nutrition {
 namespace {
@@ -14,16 +12,9 @@ using model::Json;
 
 constexpr double kNone = stats::kUndefined;
 
-struct Published {
-  const char* measure;
-  const char* ours;  // With {site} and {part} to fill in.
-  int decimals;
-  bool percent;
-  std::array<double, 2> values;  // AmsterdamUMCdb, whose scores are its test patients', and MIMIC-IV.
-};
-
+// The development site is AmsterdamUMCdb, whose scores are its test patients', and the external one MIMIC-IV.
 // clang-format off
-constexpr std::array<Published, 12> kPublished = {{
+constexpr std::array<report::PublishedFigure, 12> kPublished = {{
     {"Patients", "/sites/{site}/patients", 0, false, {3284, 6456}},
     {"Underfed on day 3", "/sites/{site}/days/2/underfed", 1, true, {0.408, 0.531}},
     {"Underfed on day 7", "/sites/{site}/days/6/underfed", 1, true, {0.254, 0.353}},
@@ -41,23 +32,6 @@ constexpr std::array<Published, 12> kPublished = {{
 
 }  // namespace
 
-Json published_figures() {
-  Json sites = Json::array();
-  for (const int site : {0, 1}) {
-    Json figures = Json::array();
-    for (const Published& figure : kPublished) {
-      if (std::isnan(figure.values[site])) continue;
-      const std::string ours = fmt::format(fmt::runtime(figure.ours), fmt::arg("site", site),
-                                           fmt::arg("part", site == 0 ? "test" : "external"));
-      figures.push(Json::object({{"measure", figure.measure},
-                                 {"value", figure.values[site]},
-                                 {"decimals", figure.decimals},
-                                 {"percent", figure.percent},
-                                 {"ours", ours}}));
-    }
-    sites.push(Json::object({{"role", site == 0 ? "development" : "external"}, {"figures", figures}}));
-  }
-  return Json::object({{"published", sites}});
-}
+Json published_figures() { return report::describe_published(kPublished); }
 
 }  // namespace titrate::nutrition
