@@ -38,7 +38,7 @@ struct Place {
   int chunk;
   int head;
   int rank;  // From 0 to tiles - 1. Low ranks start first, so they take the tiles with the most work.
-  int64_t start;
+  int start;
   int length;
 
   TITRATE_DEVICE Place(const Attention& attention, const Tiling& tiling, int block)
@@ -50,12 +50,12 @@ struct Place {
     const int sequences = static_cast<int>(job.sequences);
     rank = block / sequences;
     start = job.starts[block % sequences];
-    length = job.starts[block % sequences + 1] - static_cast<int>(start);
+    length = job.starts[block % sequences + 1] - start;
   }
 
   TITRATE_DEVICE int columns(int of_chunk) const { return least(job.head_size - of_chunk * kChunk, kChunk); }
   // The number of (step, head) among all rows and heads.
-  TITRATE_DEVICE int64_t line(int step) const { return (start + step) * job.heads + head; }
+  TITRATE_DEVICE int64_t line(int step) const { return int64_t{start + step} * job.heads + head; }
 
   // Starts copying a tile's chunk of an array of `heads` heads.
   TITRATE_DEVICE void copy(float* to, const float* array, int heads, int first, int of_chunk) const {

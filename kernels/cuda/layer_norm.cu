@@ -146,7 +146,6 @@ layer_norm_gradient_kernel(TITRATE_ARGUMENTS Backward backward) {
   const LayerNormGradient& job = backward.job;
   const LayerNorm& forward = job.forward;
   const Teams& teams = backward.teams;
-  const DropoutMask mask(forward.dropout);
   float d_gain[kHeld] = {};
   float d_bias[kHeld] = {};
   const int64_t step = static_cast<int64_t>(block_count()) * teams.count;
@@ -176,7 +175,7 @@ layer_norm_gradient_kernel(TITRATE_ARGUMENTS Backward backward) {
     for (int i = 0; i < kHeld; ++i) g[i] = (g[i] - (sums[0] + normalized[i] * sums[1]) * each) * inverse_deviation;
     if (job.d_x.data != nullptr) share.write(job.d_x.data + at, g, job.d_x.add);
     if (job.d_branch.data != nullptr) {
-      share.drop(g, mask, row);
+      share.drop(g, DropoutMask(forward.dropout), row);  // Made anew: holding it through the loop would spill.
       share.write(job.d_branch.data + at, g, job.d_branch.add);
     }
   }
