@@ -23,7 +23,7 @@ titrate_library(data
     clinical/derived.cpp clinical/equivalents.cpp clinical/measurements.cpp clinical/sepsis.cpp clinical/sofa.cpp
     clinical/ventilation.cpp
     sources/adapter_output.cpp sources/archive.cpp sources/challenge_2012.cpp sources/database.cpp sources/duckdb.cpp
-    sources/items.cpp sources/row_mender.cpp sources/source_table.cpp
+    sources/event_sorter.cpp sources/items.cpp sources/row_mender.cpp sources/source_table.cpp
     nutrition/cohort.cpp nutrition/inputs.cpp nutrition/protocol.cpp nutrition/simulator.cpp nutrition/site.cpp
     steroids/cohort.cpp steroids/doses.cpp steroids/patient.cpp steroids/protocol.cpp steroids/simulator.cpp
     steroids/site.cpp steroids/state.cpp

@@ -14,6 +14,11 @@ namespace titrate::data {
 
 inline constexpr int kRecordFormatVersion = 1;
 
+struct EventOfStay {
+  int stay = 0;  // An index into Record::stays.
+  Event event;
+};
+
 struct RecordRequest {
   Variables variables;
 

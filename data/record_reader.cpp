@@ -18,8 +18,6 @@ namespace {
 namespace fs = std::filesystem;
 using Kind = Variable::Kind;
 
-constexpr int kNotKept = -1;
-
 fs::path require_file(const fs::path& folder, const std::string& name) {
   fs::path plain = folder / name;
   fs::path packed = folder / (name + ".gz");
@@ -47,6 +45,17 @@ double read_female(const CsvRow& row, int column) {
   return kUnknown;
 }
 
+// A misspelt optional column would silently turn every infusion into a bolus, or every result into an instant one.
+void refuse_misspelt(const CsvReader& file, std::vector<std::string> optional, std::set<int> known) {
+  for (const std::string& name : optional) known.insert(file.find(name).value_or(-1));
+  std::erase_if(optional, [&](const std::string& name) { return file.find(name).has_value(); });
+  for (int column = 0; column < std::ssize(file.columns()); ++column) {
+    const std::string& name = file.columns()[column];
+    const std::string hint = known.contains(column) ? "" : did_you_mean(name, optional);
+    if (!hint.empty()) file.fail_header(fmt::format("column {} is not known{}", excerpt(name), hint));
+  }
+}
+
 struct EventColumns {
   explicit EventColumns(const CsvReader& file)
       : stay(file.require("stay_id")),
@@ -55,16 +64,7 @@ struct EventColumns {
         value(file.require("value")),
         end_hours(file.find("end_hours")),
         known_hours(file.find("known_hours")) {
-    // A misspelt optional column would silently turn every infusion into a bolus, or every result into an instant one.
-    std::vector<std::string> absent;
-    if (!end_hours) absent.emplace_back("end_hours");
-    if (!known_hours) absent.emplace_back("known_hours");
-    for (const std::string& name : file.columns()) {
-      const int column = *file.find(name);
-      if (column == hours || column == end_hours || column == known_hours) continue;
-      const std::string hint = did_you_mean(name, absent);
-      if (!hint.empty()) file.fail_header(fmt::format("column {} is not known{}", excerpt(name), hint));
-    }
+    refuse_misspelt(file, {"end_hours", "known_hours"}, {hours});
   }
 
   int stay, hours, variable, value;
@@ -99,16 +99,11 @@ class RecordReader {
   }
 
  private:
-  struct EventOfStay {
-    int stay;
-    Event event;
-  };
-
   // A chunk of events.csv. Neighbouring rows mostly share their stay and their variable.
   struct Part {
     std::vector<EventOfStay> events;
     std::string stay_id;
-    int stay = kNotKept;
+    int stay = 0;
     std::string variable_name;
     int variable = 0;
   };
@@ -154,7 +149,8 @@ class RecordReader {
 
     file.for_each_row([&](CsvRow& row) {
       Stay stay{std::string(row.key(id)), std::string(row.key(patient))};
-      if (!index_of_stay_.emplace(stay.id, kNotKept).second) row.fail(id, "stay " + excerpt(stay.id) + " is repeated");
+      const int not_kept = -1 - static_cast<int>(index_of_stay_.size());
+      if (!index_of_stay_.emplace(stay.id, not_kept).second) row.fail(id, "stay " + excerpt(stay.id) + " is repeated");
       stay.number = static_cast<int>(row.whole_number(number, kMaxStayNumber));
       if (stay.number == 0) row.fail(number, "a patient's first stay is number 1, not 0");
       stay.age = row.number(age);
@@ -211,13 +207,14 @@ class RecordReader {
     if (kind == Kind::state && event.value != 0 && event.value != 1) {
       row.fail(columns.value, "the value of a state must be 0 or 1");
     }
-    if (part.stay != kNotKept) part.events.push_back({part.stay, event});
+    part.events.push_back({part.stay, event});
   }
 
   void take_event(int stay, Event event) {
     const Variable& variable = record_.variables[event.variable];
+    unit_checks_[event.variable].add(stay, event, variable);  // The other stays may show what one alone cannot.
+    if (stay < 0) return;
     provided_[event.variable] = true;
-    unit_checks_[event.variable].add(stay, event, variable);
     if (are_excessive_calories(event, variable)) {
       ++impossible_[event.variable];
       event.value = kUnknown;
@@ -265,7 +262,7 @@ class RecordReader {
   fs::path folder_;
   const RecordRequest& request_;
   Record record_;
-  std::unordered_map<std::string, int> index_of_stay_;
+  std::unordered_map<std::string, int> index_of_stay_;  // A stay that is not kept has a negative number of its own.
   std::map<int, UnitCheck> size_checks_;
 
   // By variable.

@@ -10,6 +10,7 @@
 
 #include "data/numbers.h"
 #include "data/record_files.h"
+#include "data/sources/event_sorter.h"
 
 namespace titrate::data {
 namespace {
@@ -70,13 +71,15 @@ class EventTaker {
     }
   }
 
-  void take(CsvReader& events, const std::filesystem::path& folder) {
-    CsvWriter file = start_events_file(folder);
+  void take(CsvReader& events, const std::filesystem::path& scratch, const std::filesystem::path& folder) {
+    EventSorter sorter(record_, scratch);  // DuckDB's threads give the events in another order each time.
     events.read<Part>([&](CsvRow& row, Part& part) { parse(row, part); },
                       [&](const Part& part) {
-                        file.write(part.rows);
+                        for (const EventOfStay& event : part.events) sorter.add(event);
                         merge(part);
                       });
+    CsvWriter file = start_events_file(folder);
+    sorter.write(file);
     file.close();
     record_.provided.assign(provided_.begin(), provided_.end());
     for (const auto& [key, earliest] : sizes_) {
@@ -90,10 +93,9 @@ class EventTaker {
   enum Column { kStay, kVariable, kHours, kValue, kEnd, kKnown, kFault };  // In the order of after.sql.
 
   struct Part {
-    CsvRows rows;
+    std::vector<EventOfStay> events;
     Rejections rejections;
     std::vector<bool> has_variable;
-    std::vector<std::pair<int, Event>> sizes;  // Heights and weights, each with its stay.
   };
 
   void parse(CsvRow& row, Part& part) const {
@@ -111,11 +113,9 @@ class EventTaker {
     if (const char* fault = fault_of(event, record_.variables[event.variable])) return reject(fault);
     if (!event.is_span()) event.end_hours = kUnknown;
     if (event.known() == event.hours) event.known_hours = kUnknown;
-    format_event(stay->first, event, record_.variables, part.rows);
+    part.events.push_back({stay->second, event});
     part.has_variable.resize(record_.variables.size());
     part.has_variable[event.variable] = true;
-    const bool is_size = event.variable == height_ || event.variable == weight_;
-    if (is_size && event.hours <= kAdmissionHours) part.sizes.emplace_back(stay->second, event);
   }
 
   void merge(const Part& part) {
@@ -123,7 +123,8 @@ class EventTaker {
     for (int variable = 0; variable < std::ssize(part.has_variable); ++variable) {
       if (part.has_variable[variable]) provided_.insert(variable);
     }
-    for (const auto& [stay, event] : part.sizes) {
+    for (const auto& [stay, event] : part.events) {
+      if ((event.variable != height_ && event.variable != weight_) || event.hours > kAdmissionHours) continue;
       const std::pair size(event.hours, event.value);
       auto& earliest = sizes_.try_emplace({stay, event.variable}, size).first->second;
       earliest = std::min(earliest, size);
@@ -141,10 +142,10 @@ class EventTaker {
 
 }  // namespace
 
-void take_adapter_output(const std::filesystem::path& stays, CsvReader& events, const std::filesystem::path& folder,
+void take_adapter_output(const std::filesystem::path& scratch, CsvReader& events, const std::filesystem::path& folder,
                          Record& record) {
-  read_stays(CsvReader(stays), record);
-  EventTaker(record).take(events, folder);
+  read_stays(CsvReader(scratch / "stays.csv"), record);
+  EventTaker(record).take(events, scratch, folder);
 }
 
 }  // namespace titrate::data

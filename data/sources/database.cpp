@@ -170,7 +170,7 @@ Record extract_database(const Extraction& extraction, Output& out) {
   senders.start();
   try {
     CsvReader events(duckdb.output());  // By the time that events come, the stays are written.
-    take_adapter_output(out.scratch() / "stays.csv", events, out.draft(), record);
+    take_adapter_output(out.scratch(), events, out.draft(), record);
   } catch (const InputError&) {
     // Output that is cut short is a symptom: the cause lies with a file or with DuckDB.
     senders.finish();

@@ -115,6 +115,28 @@ TEST_F(ExtractionTest, ACutOffOrDamagedGzipFileLeavesNoRecord) {
   EXPECT_THAT(entries(), ElementsAre("source"));
 }
 
+TEST_F(ExtractionTest, TheOrderOfASourcesRowsChangesNoByte) {
+  std::vector<std::string> stays;
+  std::vector<std::string> rows;
+  for (int stay = 1; stay <= 300; ++stay) {
+    stays.push_back(fmt::format("{0},{0},{0},2150-01-01 00:00:00,2150-01-05 00:00:00", stay));
+    for (int row = 0; row < (stay == 7 ? 5000 : 2); ++row) {  // One stay's events go through a temporary file.
+      rows.push_back(fmt::format("{},2150-01-01 {:02}:00:00,220045,,{}", stay, row % 24, 60 + row % 41));
+    }
+  }
+  table("icu/icustays", "subject_id,hadm_id,stay_id,intime,outtime", stays);
+  std::vector<std::string> written;
+  for (const uint64_t seed : {1, 2}) {
+    Random(seed).shuffle(std::span(rows));
+    table("icu/chartevents", "stay_id,charttime,itemid,value,valuenum", rows);
+    extract();
+    written.push_back(read("record/events.csv"));
+  }
+  EXPECT_TRUE(written[0] == written[1]);
+  EXPECT_EQ(stay("7").events.size(), 5000);
+  EXPECT_EQ(events("heart_rate", "300"), "0:60 1:61");
+}
+
 TEST_F(ExtractionTest, AFullDiskLeavesTheEarlierRecord) {
   extract();
   write("source/icu/chartevents.csv", long_chart(500'000));

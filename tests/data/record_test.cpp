@@ -99,6 +99,9 @@ TEST_F(RecordTest, RefusesAVariableInTheWrongUnit) {
   }
   EXPECT_TRUE(refuses([&] { parse(micromolar, stays); }, {"events.csv", "bilirubin"}));
   EXPECT_EQ(parse(micromolar, stays, {.refuse_unit_mistakes = false}).unit_mistakes.size(), 1);
+  const RecordRequest one_stay{.keep_stay = [](const Stay& stay) { return stay.id == "3"; }};
+  EXPECT_TRUE(refuses([&] { parse(micromolar, stays, one_stay); }, {"bilirubin"}));
+  EXPECT_TRUE(refuses([&] { parse(micromolar.substr(0, micromolar.find("10,1,")), stays); }, {"bilirubin"}));
   EXPECT_TRUE(parse("a,1,bilirubin,20,,\na,2,bilirubin,22,,\na,3,bilirubin,25,,\n").unit_mistakes.empty());
   EXPECT_TRUE(refuses([&] { parse("", "a,a,1,6,F,1.7,80,1,0,\nb,b,1,6,F,1.6,80,1,0,\nc,c,1,6,F,1.8,80,1,0,\n"); },
                       {"stays.csv", "height", "cm"}));
@@ -116,6 +119,8 @@ TEST_F(RecordTest, NamesThePlaceAndCauseOfAFault) {
   parse("");
   write("record/events.csv", "stay_id,hours,variable,value,end_hour\n");
   EXPECT_TRUE(refuses([&] { read_record(path("record")); }, {"line 1", "did you mean end_hours"}));
+  write("record/events.csv", "stay_id,hours,variable,value,,note\n");
+  EXPECT_NO_THROW(read_record(path("record")));
   write("record/manifest.csv", "key,value\nformat_version,2\n");
   EXPECT_TRUE(refuses([&] { read_record(path("record")); }, {"manifest.csv", "newer version"}));
   EXPECT_TRUE(refuses([&] { read_record(path()); }, {"no stays.csv"}));
