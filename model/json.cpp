@@ -15,6 +15,7 @@ using Value = nlohmann::ordered_json;
 
 constexpr int kMostNesting = 32;
 constexpr int kMostKeys = 20000;  // With objects. Parsing is quadratic in both; what grows with a table is in arrays.
+constexpr int kMostValues = 5'000'000;  // A value takes a hundred times its two bytes of text to read.
 
 double shortest_double(float value) {
   char digits[32];
@@ -55,10 +56,12 @@ Json Json::object(std::initializer_list<std::pair<std::string_view, Json>> membe
 
 Json Json::parse(std::string_view text, std::string_view source) {
   int keys = 0;
+  int values = 0;
   const auto keep_within_limits = [&](int depth, Value::parse_event_t event, const Value& /*parsed*/) {
     if (depth > kMostNesting) throw InputError("{}: it is nested more than {} deep", source, kMostNesting);
     if (event == Value::parse_event_t::key || event == Value::parse_event_t::object_start) ++keys;
     if (keys > kMostKeys) throw InputError("{}: it has more than {} keys and objects", source, kMostKeys);
+    if (++values > kMostValues) throw InputError("{}: it has more than {} values", source, kMostValues);
     return true;
   };
   Json json;
@@ -161,12 +164,14 @@ int Field::one_of(std::span<const std::string_view> words) const {
 }
 
 std::vector<float> Field::floats(size_t count) const {
+  if (value_->is_array() && value_->size() != count) {
+    refuse(fmt::format("must hold {} numbers, not {}", count, value_->size()));
+  }
   std::vector<float> values;
   for (const Field& item : items()) {
     values.push_back(static_cast<float>(item.number()));
     if (!std::isfinite(values.back())) item.refuse("is too large for single precision");
   }
-  if (values.size() != count) refuse(fmt::format("must hold {} numbers, not {}", count, values.size()));
   return values;
 }
 

@@ -20,12 +20,17 @@ static_assert(std::endian::native == std::endian::little, "safetensors are littl
 constexpr size_t kLengthBytes = sizeof(uint64_t);
 constexpr size_t kMostHeaderBytes = size_t{16} << 20;
 constexpr int kMostDepth = 8;
+constexpr int kMostObjects = 20000;  // With a hook, the parser's time is quadratic in them.
 
 Json parse_header(std::string_view text) {
   size_t names = 0;
+  int objects = 0;
   const auto watch = [&](int depth, Json::parse_event_t event, const Json& /*parsed*/) {
     if (depth > kMostDepth) throw InputError("the header is nested more than {} deep", kMostDepth);
     if (depth == 1 && event == Json::parse_event_t::key) ++names;
+    if (event == Json::parse_event_t::object_start && ++objects > kMostObjects) {
+      throw InputError("the header lists more arrays than the limit of {}", kMostObjects);
+    }
     return true;
   };
   Json header = Json::parse(text, watch, /*allow_exceptions=*/false);

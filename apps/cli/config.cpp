@@ -5,24 +5,34 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/spelling.h"
+#include "data/text.h"
 
 namespace titrate::cli {
 namespace {
 
-constexpr uintmax_t kLargestConfig = 1 << 20;
+constexpr int64_t kLargestConfig = 1 << 20;
+constexpr int kMostDots =
+    5000;  // Each dot of a key nests a table, and toml++ walks those by recursion without a limit.
 
 std::string place_in(const std::filesystem::path& path, const toml::source_region& region) {
   return fmt::format("{}, line {}, column {}", path.string(), region.begin.line, region.begin.column);
 }
 
 toml::table parse(const std::filesystem::path& path) {
-  std::error_code failure;
-  const uintmax_t size = std::filesystem::file_size(path, failure);
-  if (failure) throw InputError("cannot read {}: {}", path.string(), failure.message());
-  if (size > kLargestConfig) throw InputError("{}: a config file may hold 1 MiB at most", path.string());
+  const std::string text = read_file(path, kLargestConfig);
+  int line = 0;
+  for (const std::string_view part : data::split(text, '\n')) {
+    ++line;
+    if (data::is_utf8(part)) continue;
+    throw InputError("{}, line {}: the text is not UTF-8; save the file as UTF-8", path.string(), line);
+  }
+  if (std::ranges::count(text, '.') > kMostDots) {
+    throw InputError("{}: it has more dots than the limit of {}", path.string(), kMostDots);
+  }
   try {
-    return toml::parse_file(path.string());
+    return toml::parse(text);
   } catch (const toml::parse_error& error) {
     throw InputError("{}: {}", place_in(path, error.source()), error.description());
   }

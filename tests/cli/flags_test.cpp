@@ -74,6 +74,11 @@ TEST_F(Flags, AFaultInAConfigFileIsPlaced) {
   expect_fault("\nepochs = = 3\n", "column 10");
   expect_fault("\nforce = 1\n", "true or false");
   expect_fault("learning-rate = 1\nlearning_rate = 2\n", "twice");
+  expect_fault("\nlabel = 'caf\xe9'\n", "save the file as UTF-8");
+  std::string deep_key;
+  for (int level = 0; level < 200'000; ++level) deep_key += "a.";
+  write("c.toml", deep_key + "a = 1\n");
+  expect_refusal(train_ + "--config c.toml", {"c.toml", "limit of 5000"});
   expect_refusal(train_ + "--config none.toml", {"none.toml", "No such file"});
 }
 

@@ -57,7 +57,10 @@ TEST(Safetensors, NamesTheFileAndEachKindOfDamage) {
     return file_of("{" + entries + "}", data);
   };
   const std::string whole = entry("a", "[2]", "[0,8]");
+  std::string many = "\"a\":[{}";
+  for (int object = 0; object < 20000; ++object) many += ",{}";
   const std::pair<std::string, const char*> cases[] = {
+      {with(many + "]"), "limit of 20000"},
       {"", "too few"},
       {"version https://git-lfs.github.com/spec/v1", "past the end"},
       {file_of("[]", {}), "not a JSON object"},
