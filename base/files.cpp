@@ -1,16 +1,21 @@
 #include "base/files.h"
 
 #include <fcntl.h>
+#include <semaphore.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <mutex>
 #include <system_error>
+#include <thread>
 #include <utility>
 
 #include "base/error.h"
@@ -77,7 +82,74 @@ void flush_to_disk(const fs::path& path) {
   if (!flushed) fail_to_write(path);
 }
 
+// What an Output has put on disk, to be removed when it ends.
+struct Litter {
+  fs::path workspace;
+  std::vector<fs::path> new_parents;  // Innermost first. They stay unless they are empty.
+
+  void remove_drafts() const {
+    constexpr int kTries = 20;  // After a signal, other threads may still be adding files.
+    for (const char* name : {"draft", "scratch", "replaced"}) {
+      std::error_code failure;
+      for (int tries = 0; tries == 0 || (failure && tries < kTries); ++tries) fs::remove_all(workspace / name, failure);
+    }
+  }
+
+  void remove_lock() const { unlink((workspace / "lock").c_str()); }
+
+  void remove_folders() const {
+    rmdir(workspace.c_str());
+    for (const fs::path& parent : new_parents) rmdir(parent.c_str());
+  }
+};
+
+// Signals belong to the process, and so does this. Whoever makes, commits or removes a draft holds the mutex.
+struct Drafts {
+  std::recursive_mutex mutex;
+  std::vector<const Litter*> open;
+  sem_t signalled{};
+  std::atomic<int> signal = 0;
+};
+
+Drafts& drafts() {
+  static Drafts& all = *new Drafts;  // Never destroyed: a signal may come during exit.
+  return all;
+}
+
+// A handler may do next to nothing, so it wakes a thread that does the work.
+void note_signal(int signal) {
+  drafts().signal = signal;
+  sem_post(&drafts().signalled);
+}
+
+void remove_drafts_once_signalled() {
+  while (sem_wait(&drafts().signalled) != 0) {
+  }
+  const std::scoped_lock until_the_end(drafts().mutex);
+  for (const Litter* litter : drafts().open) {
+    litter->remove_drafts();
+    litter->remove_lock();
+    litter->remove_folders();
+  }
+  std::signal(drafts().signal, SIG_DFL);
+  kill(getpid(), drafts().signal);
+  pause();
+}
+
 }  // namespace
+
+void remove_drafts_on_signals() {
+  std::signal(SIGXFSZ, SIG_IGN);
+  sem_init(&drafts().signalled, 0, 0);
+  std::thread(remove_drafts_once_signalled).detach();
+  for (const int signal : {SIGHUP, SIGINT, SIGTERM}) {
+    struct sigaction action{};
+    if (sigaction(signal, nullptr, &action) != 0 || action.sa_handler != SIG_DFL) continue;
+    action.sa_handler = note_signal;
+    action.sa_flags = SA_RESTART;
+    sigaction(signal, &action, nullptr);
+  }
+}
 
 std::string read_file(const fs::path& path, int64_t max_bytes) {
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"), &std::fclose);
@@ -133,18 +205,46 @@ void write_file(const fs::path& path, std::string_view bytes) {
 class Output::Workspace {
  public:
   Workspace(const fs::path& target, const fs::path& shown)
-      : folder_(target.parent_path() / fmt::format(".{}.titrate-partial", target.filename().string())) {
-    const fs::path lock = folder_ / "lock";
-    const bool made = mkdir(folder_.c_str(), 0700) == 0;
-    struct stat status{};
-    if (!made && errno == EEXIST && lstat(folder_.c_str(), &status) == 0 &&
-        (!S_ISDIR(status.st_mode) || status.st_uid != geteuid())) {
-      throw InputError("{}: cannot write here: {} is in the way", shown.string(), folder_.string());
+      : litter_{target.parent_path() / fmt::format(".{}.titrate-partial", target.filename().string())} {
+    const std::scoped_lock guard(drafts().mutex);
+    for (fs::path parent = target.parent_path(); !fs::exists(parent); parent = parent.parent_path()) {
+      litter_.new_parents.push_back(parent);
     }
-    if (made || errno == EEXIST) lock_ = open(lock.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    std::error_code reported_by_lock;
+    fs::create_directories(target.parent_path(), reported_by_lock);
+    lock(shown);
+    // A run that was killed between the two renames of commit() left the earlier result here.
+    if (!fs::exists(target)) rename((folder() / "replaced").c_str(), target.c_str());
+    litter_.remove_drafts();
+    drafts().open.push_back(&litter_);
+  }
+
+  ~Workspace() {
+    const std::scoped_lock guard(drafts().mutex);
+    std::erase(drafts().open, &litter_);
+    litter_.remove_drafts();
+    litter_.remove_lock();
+    close(lock_);  // NFS keeps a folder that holds an open file.
+    litter_.remove_folders();
+  }
+
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
+
+  const fs::path& folder() const { return litter_.workspace; }
+
+ private:
+  void lock(const fs::path& shown) {
+    const bool made = mkdir(folder().c_str(), 0700) == 0;
+    struct stat status{};
+    if (!made && errno == EEXIST && lstat(folder().c_str(), &status) == 0 &&
+        (!S_ISDIR(status.st_mode) || status.st_uid != geteuid())) {
+      throw InputError("{}: cannot write here: {} is in the way", shown.string(), folder().string());
+    }
+    if (made || errno == EEXIST) lock_ = open((folder() / "lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (lock_ < 0) {
       const std::string cause = last_cause();
-      if (made) rmdir(folder_.c_str());
+      if (made) litter_.remove_folders();
       throw InputError("{}: cannot write here: {}", shown.string(), cause);
     }
     const bool held_by_another = flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
@@ -152,28 +252,9 @@ class Output::Workspace {
       close(lock_);
       throw InputError("{}: another run of titrate is writing it", shown.string());
     }
-    clear();
   }
 
-  ~Workspace() {
-    clear();
-    unlink((folder_ / "lock").c_str());
-    close(lock_);
-    rmdir(folder_.c_str());
-  }
-
-  Workspace(const Workspace&) = delete;
-  Workspace& operator=(const Workspace&) = delete;
-
-  const fs::path& folder() const { return folder_; }
-
- private:
-  void clear() const {
-    std::error_code ignored;
-    for (const char* name : {"draft", "scratch", "replaced"}) fs::remove_all(folder_ / name, ignored);
-  }
-
-  fs::path folder_;
+  Litter litter_;
   int lock_ = -1;
 };
 
@@ -184,6 +265,7 @@ Output::Output(Kind kind, fs::path path, OutputRules rules)
   fs::path first_new = target_;
   while (!fs::exists(first_new.parent_path())) first_new = first_new.parent_path();
   const Workspace trial(first_new, path_);
+  check_replaceable();  // Again: the trial may have put an earlier result back.
 }
 
 Output::~Output() = default;
@@ -221,27 +303,26 @@ void Output::check_replaceable() const {
 }
 
 const fs::path& Output::workspace() {
-  if (!workspace_) {
-    std::error_code reported_by_workspace;
-    fs::create_directories(target_.parent_path(), reported_by_workspace);
-    workspace_ = std::make_unique<Workspace>(target_, path_);
-  }
+  if (!workspace_) workspace_ = std::make_unique<Workspace>(target_, path_);
   return workspace_->folder();
 }
 
 fs::path Output::draft() {
+  const std::scoped_lock guard(drafts().mutex);
   fs::path draft = workspace() / "draft";
   if (kind_ == Kind::folder && mkdir(draft.c_str(), 0777) != 0 && errno != EEXIST) fail_to_write(path_);
   return draft;
 }
 
 fs::path Output::scratch() {
+  const std::scoped_lock guard(drafts().mutex);
   fs::path scratch = workspace() / "scratch";
   if (mkdir(scratch.c_str(), 0700) != 0 && errno != EEXIST) fail_to_write(path_);
   return scratch;
 }
 
 void Output::commit() {
+  const std::scoped_lock guard(drafts().mutex);
   const fs::path finished = draft();
   check_replaceable();  // Again: something may have appeared there during the work.
   const bool replacing = fs::exists(target_);
@@ -263,6 +344,7 @@ void Output::commit() {
         rename(replaced.c_str(), target_.c_str());
         fail_to_write(path_);
       }
+      rename(replaced.c_str(), finished.c_str());  // Under its old name, a later run could put half of it back.
     }
   } else if (rename(finished.c_str(), target_.c_str()) != 0) {
     fail_to_write(path_);

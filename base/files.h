@@ -36,6 +36,10 @@ struct OutputRules {
   bool confidential = true;                   // It holds patients' rows, so only its owner may read it.
 };
 
+// For a program's main(): Ctrl-C, a hang-up and SIGTERM then remove the drafts of every Output before they end the
+// process, and a file size limit fails a write like a full disk. Signals that are ignored or handled stay so.
+void remove_drafts_on_signals();
+
 // A file or folder that appears whole or not at all.
 //
 //   Output out(Output::Kind::folder, "model", rules);   // Refuses an unusable path: construct it before the long work.

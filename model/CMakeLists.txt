@@ -33,6 +33,7 @@ titrate_library(model
     steroids/learning.cpp
     steroids/model.cpp
     storage.cpp
+    training_range.cpp
     transformer.cpp
     transformer_model.cpp
     trees.cpp

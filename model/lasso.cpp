@@ -151,6 +151,7 @@ std::unique_ptr<Model> fit_lasso(const data::Table& table, const LassoSettings& 
                                        {"deviance", fit.deviance},
                                        {"path", describe_path(path)}});
   description.background = summarize_sequences(table);
+  description.range = TrainingRange::of(table);
   return std::make_unique<LassoModel>(std::move(description), fit.intercept, std::move(design.terms));
 }
 

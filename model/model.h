@@ -18,6 +18,7 @@
 #include "model/background.h"
 #include "model/json.h"
 #include "model/rows.h"
+#include "model/training_range.h"
 #include "tensor/device.h"
 
 namespace titrate::model {
@@ -42,6 +43,7 @@ struct Description {
   Json training = Json::object();     // On how much, and how well.
   std::string caveat;                 // What whoever reads its outputs must be told, if anything.
   BackgroundSummary background;       // What Kernel SHAP compares with by default.
+  TrainingRange range;                // Past it, a row is marked.
 };
 
 // Shapley values that a kind of model can work out exactly, with no background and no sampling. For each row and

@@ -169,6 +169,7 @@ std::unique_ptr<PolicyModel> fit_policy(const data::Table& table, const PolicySe
                           run.merge(describe_run(split, trained.history)),
                           caveat};
   description.background = summarize_rows(table);
+  description.range = TrainingRange::of(table);
   return std::make_unique<PolicyModel>(
       std::move(description),
       PolicyModel::Parts{std::move(preprocessor), std::move(trained.networks), resolved.discount, settings.policy,

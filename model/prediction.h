@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 #include <vector>
 
 #include "data/table.h"
@@ -15,7 +16,11 @@ void require_steps(const Model& model, const data::Table& table);
 // whose values are so large that the result is not a number.
 std::vector<float> predict_table(const Model& model, const data::Table& table);
 
-// A CSV row for each row of the table, in its order: its id and step, a policy's action, and the outputs.
+// A CSV row for each row of the table, in its order: its id and step, a policy's action, the outputs and, if the
+// model knows its training range, whether the row lies outside it.
 void write_predictions(const Model& model, const data::Table& table, const std::filesystem::path& path);
+
+// A sentence on the rows that lie outside the model's training range; empty if there are none.
+std::string describe_rows_outside(const Model& model, const data::Table& table);
 
 }  // namespace titrate::model

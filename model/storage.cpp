@@ -27,6 +27,12 @@ const std::string& packed_file(const PackedModel& packed, std::string_view name)
   return found->second;
 }
 
+void require_loadable(std::string_view name, std::string_view bytes, int64_t limit) {
+  if (std::ssize(bytes) <= limit) return;
+  throw InputError("the model's {} would be over the limit of {} MiB; use fewer features or ensemble members", name,
+                   limit >> 20);
+}
+
 }  // namespace
 
 ModelWriter::ModelWriter(const Model& model, PackedModel& files, std::string prefix)
@@ -40,6 +46,7 @@ ModelWriter::ModelWriter(const Model& model, PackedModel& files, std::string pre
   set("outputs", description.outputs);
   model.store(*this);
   set("checksums", checksums_);
+  if (description.range.is_known()) set("training_range", description.range.to_json());
   if (!description.background.starts.empty()) set("background", description.background.to_json());
 }
 
@@ -67,7 +74,10 @@ std::unique_ptr<Model> unpack_model(const PackedModel& packed, const DeviceOpene
 }
 
 void save_model(const Model& model, const std::filesystem::path& folder) {
-  for (const auto& [name, bytes] : pack_model(model)) write_file(folder / name, bytes);
+  for (const auto& [name, bytes] : pack_model(model)) {
+    require_loadable(name, bytes, name == kManifest ? kLargestManifest : kLargestFile);
+    write_file(folder / name, bytes);
+  }
 }
 
 ModelReader::ModelReader(Field fields, std::filesystem::path folder, std::string prefix, DeviceOpener device,
@@ -80,8 +90,9 @@ ModelReader::ModelReader(Field fields, std::filesystem::path folder, std::string
       description_{fields_["kind"].text(),       fields_["features"].names(),
                    fields_["outputs"].names(),   fields_["settings"].object(),
                    fields_["training"].object(), has("caveat") ? fields_["caveat"].text() : ""} {
-  if (!has("background")) return;
-  description_.background = BackgroundSummary::read(fields_["background"], std::ssize(description_.features));
+  const auto width = static_cast<int>(description_.features.size());
+  if (has("background")) description_.background = BackgroundSummary::read(fields_["background"], width);
+  if (has("training_range")) description_.range = TrainingRange::read(fields_["training_range"], width);
 }
 
 std::string ModelReader::path_of(std::string_view name) const {

@@ -178,6 +178,7 @@ std::unique_ptr<Model> fit_planned_transformer(const data::Table& table, const T
   Description description{"transformer", table.feature_names, table.label_names, describe_settings(plan, context.seed),
                           Json::object({{"rows", table.rows}, {"members", runs}})};
   description.background = summarize_sequences(table);
+  description.range = TrainingRange::of(table);
   if (plan.training.balance_classes) {
     description.caveat = "this model was trained with class weights, so its uncorrected outputs overstate rare risks";
   }

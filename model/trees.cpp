@@ -215,6 +215,7 @@ std::unique_ptr<Model> fit_trees(const data::Table& table, const TreesSettings& 
   forest.feature_names = std::move(input_names);
   Description description{"trees", table.feature_names, table.label_names, describe(plan, settings.paper, context.seed),
                           Json::object({{"rows", table.rows}, {"members", runs}})};
+  description.range = TrainingRange::of(table);
   if (std::ranges::all_of(forest.trees, [](const trees::Tree& tree) { return tree.front().is_leaf(); })) {
     description.caveat = "training found nothing to split on, so every row gets the same prediction";
   }

@@ -13,6 +13,7 @@
 #include "apps/cli/launch.h"
 #include "apps/cli/resume.h"
 #include "base/error.h"
+#include "base/files.h"
 #include "base/long_work.h"
 #include "base/parallel.h"
 
@@ -123,6 +124,7 @@ int main(int count, char** words) {
   Launch launch;
   SharedFlags shared;
   try {
+    remove_drafts_on_signals();
     launch.join();
     run(count, words, launch.ranks(), shared);
     return 0;

@@ -29,8 +29,10 @@ class Predict : public Command {
       if (out) fmt::print(stderr, "note: {}\n", of_study->write_predictions(input_, out->draft()));
     } else {
       model::share_rows(shared.stage.ranks(), *fitted, [&](const model::Model& on_all_ranks) {
-        model::write_predictions(on_all_ranks, data::read_table(table_, {.features = fitted->features()}),
-                                 out->draft());
+        const data::Table table = data::read_table(table_, {.features = fitted->features()});
+        model::write_predictions(on_all_ranks, table, out->draft());
+        const std::string outside = model::describe_rows_outside(*fitted, table);
+        if (!outside.empty()) fmt::print(stderr, "note: {}\n", outside);
       });
     }
     if (!out) return;

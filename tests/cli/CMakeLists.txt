@@ -4,9 +4,11 @@ titrate_test(cli
     defaults_test.cpp
     doctor_test.cpp
     explain_test.cpp
+    faults_test.cpp
     flags_test.cpp
     lasso_test.cpp
     networks_test.cpp
+    outside_test.cpp
     program.cpp
     records_test.cpp
     refusals_test.cpp

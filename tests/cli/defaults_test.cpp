@@ -21,9 +21,9 @@ class Defaults : public ProgramTest {
     write("new.csv", table);
     succeed("predict m new.csv --out p.csv --force");
     const Cells cells = read_cells("p.csv");
-    std::vector<double> last_column;
-    for (size_t row = 1; row < cells.size(); ++row) last_column.push_back(std::stod(cells[row].back()));
-    return last_column;
+    std::vector<double> last_output;
+    for (size_t row = 1; row < cells.size(); ++row) last_output.push_back(std::stod(cells[row].end()[-2]));
+    return last_output;
   }
 
   int event(double probability) { return random.uniform() < probability ? 1 : 0; }

@@ -156,7 +156,7 @@ TEST_F(Explain, SampledValuesAddUpToPredictsInTheTablesOrderAtAnyThreadCount) {
     for (size_t at = 0; at + 1 < found.size(); ++at) {
       const std::vector<std::string>& line = found[1 + at];
       const std::vector<std::string>& row = predicted[1 + at / outputs];
-      const size_t column = row.size() - outputs + at % outputs;
+      const size_t column = row.size() - 1 - outputs + at % outputs;
       double sum = std::stod(line[3]);
       for (const std::string& cell : std::span(line).subspan(5)) sum += std::stod(cell);
       EXPECT_THAT(std::span(line).first(3), ElementsAre(row[0], row[1], predicted[0][column]));

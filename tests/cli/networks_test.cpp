@@ -125,7 +125,7 @@ TEST_F(Networks, TheOrderOfRowsAndColumnsChangesNothingButTheOutputsOrder) {
   succeed("predict a risk.csv --out a.csv");
   succeed("predict a reversed.csv --out b.csv");
   Cells risks = read_cells("b.csv");
-  EXPECT_EQ(risks[0], (std::vector<std::string>{"id", "step", "died"}));
+  EXPECT_EQ(risks[0], (std::vector<std::string>{"id", "step", "died", "outside_training"}));
   std::reverse(risks.begin() + 1, risks.end());
   EXPECT_TRUE(risks == read_cells("a.csv"));
   EXPECT_EQ(succeed("evaluate a risk.csv"), succeed("evaluate a reversed.csv"));
@@ -181,7 +181,7 @@ TEST_F(Networks, FqeAsksThePolicyAboutTheNextState) {
   succeed("train fqe chain.csv --policy policy --out values");
   succeed("predict values chain.csv --out q.csv");
   const Cells values = read_cells("q.csv");
-  EXPECT_EQ(values[0], (std::vector<std::string>{"id", "step", "action", "q_0", "q_1"}));
+  EXPECT_EQ(values[0], (std::vector<std::string>{"id", "step", "action", "q_0", "q_1", "outside_training"}));
   EXPECT_EQ(values[1][2] + values[2][2], "01");
   EXPECT_NEAR(std::stod(values[1][3]), 0.9, 0.02);
   EXPECT_NEAR(std::stod(values[1][4]), 0.4, 0.02);

@@ -1,7 +1,8 @@
-// Models that earlier releases wrote must go on giving the predictions that they gave then.
+// Models and records that earlier releases wrote must go on giving the results that they gave then.
 
 #include <fmt/core.h>
 
+#include "data/record_files.h"
 #include "tests/cli/program.h"
 
 namespace titrate::cli {
@@ -33,6 +34,16 @@ TEST_F(StoredModels, PredictAsTheyDidWhenTheyWereWritten) {
     ++checked;
   }
   EXPECT_GE(checked, 4);
+}
+
+using StoredRecords = ProgramTest;
+
+TEST_F(StoredRecords, GiveTheGridThatTheyGaveWhenTheyWereWritten) {
+  for (int version = 1; version <= data::kRecordFormatVersion; ++version) {
+    const std::string folder = fmt::format("{}/records/{}", TITRATE_FIXTURES, version);
+    succeed(fmt::format("grid '{0}/record' --config '{0}/grid.toml' --out found.csv --force", folder));
+    EXPECT_EQ(read("found.csv"), read(folder + "/expected.csv"));
+  }
 }
 
 }  // namespace

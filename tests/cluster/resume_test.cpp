@@ -126,7 +126,7 @@ TEST_F(Resume, CheckpointsOfEarlierReleasesGoOn) {
     ASSERT_EQ(outcome.status, 0) << outcome.err;
     EXPECT_THAT(outcome.err, HasSubstr("resuming"));
     succeed("predict model input.csv --out found.csv --force");
-    EXPECT_LT(largest_difference("found.csv", "expected.csv"), 1e-3);  // Instruction sets add in different orders.
+    EXPECT_LT(largest_difference("expected.csv", "found.csv"), 1e-3);  // Instruction sets add in different orders.
     ++checked;
   }
   EXPECT_GE(checked, 2);
