@@ -6,7 +6,6 @@
 #include <stdexcept>
 
 #include "model/episodes.h"
-#include "model/evaluation.h"
 #include "model/networks.h"
 #include "rl/behaviour.h"
 #include "rl/fqe.h"
@@ -83,7 +82,7 @@ Json choose_settings(const tensor::Device& device, const rl::Experience& all, co
     described.push(Json::object({{"alpha", candidate.alpha},
                                  {"steps", candidate.steps},
                                  {"fqe", candidate.value},
-                                 {"lead", to_json(candidate.lead)}}));
+                                 {"score", candidate.score}}));
   }
   if (candidates.empty()) return described;
   const rl::Candidate best = rl::best_candidate(candidates);

@@ -19,6 +19,8 @@ using ByDraw = std::vector<double>;
 constexpr float kMostFqeWeight = 50;
 constexpr float kLeastProbability = 1e-6F;
 constexpr double kBoundsSlack = 0.01;  // Of a typical return.
+constexpr int64_t kLeastFeatures = 6;
+constexpr int64_t kRowsAFeature = 60;
 constexpr double kMostLostRefits = 0.1;
 // (z of 97.5% + z of 80%) / (2 z of 97.5%), of the width of a 95% interval.
 constexpr double kDetectableShare = (1.96 + 0.8416) / (2 * 1.96);
@@ -93,7 +95,14 @@ Assessor::Assessor(Trajectories featured, std::vector<float> probabilities, cons
 }
 
 Assessor Assessor::among(std::span<const int32_t> episodes) const {
-  return {featured_.select(episodes), featured_.pick(std::span(probabilities_), episodes), settings_};
+  Trajectories part = featured_.select(episodes);
+  // Few rows can carry only the leading features.
+  const int64_t width = std::min<int64_t>(part.inputs, kLeastFeatures + part.rows() / kRowsAFeature);
+  for (int64_t at = 0; at < part.rows() * width; ++at)
+    part.states[at] = part.states[at / width * part.inputs + at % width];
+  part.states.resize(part.rows() * width);
+  part.inputs = static_cast<int>(width);
+  return {std::move(part), featured_.pick(std::span(probabilities_), episodes), settings_};
 }
 
 Estimate Assessor::screen_fqe(ByDraw& values) const {

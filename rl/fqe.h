@@ -22,8 +22,9 @@ namespace titrate::rl {
 // Settings under which FQE's network converges on these episodes: a longer horizon gets more steps.
 QTraining fqe_settings(const Trajectories& trajectories, float discount, uint64_t seed);
 
-// The same episodes with new states: a 1, and then the last hidden layer of FQE's network for `policy`, made
-// uncorrelated. `policy` holds the policy's action at each row.
+// The same episodes with new states: a 1, and then the last hidden layer of FQE's network for `policy` beside the
+// state itself, as principal components. A policy reaches other states than the logged ones, and the refits can only
+// show the chance in V along the directions that they are given. `policy` holds the policy's action at each row.
 Trajectories with_fqe_features(const tensor::Device& device, const Trajectories& logged,
                                std::span<const int32_t> policy, float discount, uint64_t seed,
                                std::FILE* progress = nullptr);

@@ -12,7 +12,9 @@ constexpr double kPasses = 50;
 constexpr double kStepsPerHorizon = 500;
 constexpr double kLeastSteps = 3000;
 constexpr double kMostSteps = 60000;
-constexpr int kLengths = 3;
+// In typical returns, the penalty is two standard errors where those are 0.05, and half of one where they are 0.0125.
+constexpr double kPenaltyAVariance = 40;
+constexpr int kLengths = 2;
 constexpr int kLengthFactor = 4;
 
 }  // namespace
@@ -59,18 +61,21 @@ std::vector<Candidate> compare_candidates(const tensor::Device& device, const QT
   }
   const Assessor assessor(device, judging, policies.front(),
                           {.discount = settings.discount, .refits = 100, .seed = settings.seed});
+  const double unit = typical_return(judging, settings.discount);
   std::vector<double> first;
   for (size_t c = 0; c < candidates.size(); ++c) {
     const PolicyValue found = assessor.assess(policies[c]);
     if (c == 0) first = found.fqe_draws;
     candidates[c].value = found.fqe.value;
-    candidates[c].lead = paired_difference(found.fqe_draws, first);
+    const stats::Estimate lead = paired_difference(found.fqe_draws, first);
+    const double error = (lead.high - lead.low) / (2 * 1.96);
+    candidates[c].score = lead.value - kPenaltyAVariance * error * error / unit;
   }
   return candidates;
 }
 
 Candidate best_candidate(std::span<const Candidate> candidates) {
-  return std::ranges::max(candidates, {}, [](const Candidate& one) { return one.lead.low > 0 ? one.lead.value : 0; });
+  return std::ranges::max(candidates, {}, [](const Candidate& one) { return one.score > 0 ? one.score : 0; });
 }
 
 }  // namespace titrate::rl
