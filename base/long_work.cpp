@@ -37,13 +37,17 @@ void put_finished(const Stage& stage, const std::string& key, std::string bytes)
 std::string run_task(const Turn& turn, const std::string& key, const std::function<std::string(const Turn&)>& body) {
   const Stage& stage = turn.stage;
   if (std::optional<std::string> saved = load(stage, key)) return std::move(*saved);
-  if (stage.ranks().any(stop_requested(stage))) throw Stopped();
+  stop_if_asked(stage);
   std::string result = body(turn);
   put_finished(stage, key, result);
   return result;
 }
 
 }  // namespace
+
+void stop_if_asked(const Stage& stage) {
+  if (stage.checkpoint() && stage.ranks().any(stop_requested(stage))) save_and_stop(stage);
+}
 
 ResumableLoop::ResumableLoop(Stage stage, std::function<void(Archive&)> state)
     : stage_(std::move(stage)), key_(stage_.next_key()), state_(std::move(state)) {

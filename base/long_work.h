@@ -23,6 +23,9 @@ class Stopped : public std::runtime_error {
   Stopped() : std::runtime_error("stopped") {}
 };
 
+// For work that keeps no state: saves what has finished and throws Stopped, on all ranks, if one was asked to stop.
+void stop_if_asked(const Stage& stage);
+
 // A loop whose state is the same on all ranks of its stage.
 class ResumableLoop {
  public:

@@ -112,6 +112,7 @@ std::unique_ptr<PolicyModel> fit_policy(const data::Table& table, const PolicySe
   require_transitions(table, training);
 
   rl::QTraining resolved = resolve(settings, training, context.seed);
+  resolved.stage = context.stage;
   const tensor::Device device = context.device();
   const std::vector<int32_t> untried = training.untried_actions();
   std::string caveat;
@@ -128,7 +129,7 @@ std::unique_ptr<PolicyModel> fit_policy(const data::Table& table, const PolicySe
         blaming(table.file, [&] { return settings.policy->actions_among(table.feature_names, Rows::of(table)); });
     training_policy = pick(actions, training_rows);
     validation_policy = pick(actions, rows_of(table, split.validation));
-    const nn::MlpPredictor clone(device, rl::clone_behaviour(device, training, context.seed));
+    const nn::MlpPredictor clone(device, rl::clone_behaviour(device, training, context.seed, nullptr, context.stage));
     const double unsupported = rl::unsupported_share(training, rl::action_probabilities(clone, training.states),
                                                      training_policy, resolved.discount);
     if (unsupported > rl::kMostUnsupportedShare) {
@@ -144,7 +145,7 @@ std::unique_ptr<PolicyModel> fit_policy(const data::Table& table, const PolicySe
   std::vector<uint8_t> allowed_held_out;
   const float support = settings.support.value_or(rl::kDefaultSupport);
   if (settings.method == rl::Method::cql && (!settings.paper || settings.support)) {
-    clone = rl::clone_behaviour(device, training, context.seed, context.progress);
+    clone = rl::clone_behaviour(device, training, context.seed, context.progress, context.stage);
     const nn::MlpPredictor predictor(device, *clone);
     const auto allowed_in = [&](const rl::Trajectories& episodes) {
       return rl::supported_actions(rl::action_probabilities(predictor, episodes.states), action_count, support,

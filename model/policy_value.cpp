@@ -74,6 +74,7 @@ Json evaluate_policy(const data::Table& table, std::span<const int32_t> actions,
   const rl::Trajectories episodes =
       episodes_to_assess(table, std::max(logged_action_count(table), std::ranges::max(chosen) + 1));
   settings.seed = context.seed;
+  settings.stage = context.stage;
   const rl::Assessor assessor(context.device(), episodes, chosen, settings, context.progress);
   const rl::PolicyValue policy = assessor.assess(chosen);
   return Json::object({{"policy", to_json(policy)},

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/long_work.h"
 #include "rl/behaviour.h"
 #include "rl/importance.h"
 
@@ -65,6 +66,23 @@ double effective_episodes(const Trajectories& logged, std::span<const float> wei
   return effective_size(sums);
 }
 
+// The episodes with FQE's features, and the clone's probabilities. Neither needs the other.
+std::pair<Trajectories, std::vector<float>> fit_networks(const tensor::Device& device, const Trajectories& logged,
+                                                         std::span<const int32_t> policy,
+                                                         const AssessmentSettings& settings, std::FILE* progress) {
+  std::vector<std::vector<float>> by_row = share_out(settings.stage, 2, {.progress = progress}, [&](const Turn& turn) {
+    if (turn.task == 0)
+      return with_fqe_features(device, logged, policy, settings.discount, settings.seed, turn.progress).states;
+    return action_probabilities({device, clone_behaviour(device, logged, settings.seed, nullptr, turn.stage)},
+                                logged.states);
+  });
+  Trajectories featured = logged;
+  featured.inputs = static_cast<int>(std::ssize(by_row[0]) / logged.rows());
+  featured.states = std::move(by_row[0]);
+  Archive::require(std::ssize(by_row[1]) == logged.rows() * logged.action_count);
+  return {std::move(featured), std::move(by_row[1])};
+}
+
 }  // namespace
 
 Estimate paired_difference(ByDraw first, const ByDraw& second) {
@@ -74,21 +92,20 @@ Estimate paired_difference(ByDraw first, const ByDraw& second) {
 
 Assessor::Assessor(const tensor::Device& device, const Trajectories& logged, std::span<const int32_t> main_policy,
                    const AssessmentSettings& settings, std::FILE* progress)
-    : Assessor(with_fqe_features(device, logged, main_policy, settings.discount, settings.seed, progress),
-               action_probabilities({device, clone_behaviour(device, logged, settings.seed)}, logged.states),
-               settings) {}
+    : Assessor(fit_networks(device, logged, main_policy, settings, progress), settings) {}
 
 Assessor::Assessor(Trajectories featured, std::vector<float> probabilities, const AssessmentSettings& settings)
     : settings_(settings),
       featured_(std::move(featured)),
       probabilities_(std::move(probabilities)),
-      draws_(featured_.episodes(), settings.refits, settings.seed),
+      draws_(featured_.episodes(), settings.refits, settings.seed, settings.stage.ranks()),
       bounds_(return_bounds(featured_, settings.discount, settings.most_steps)) {
   FqeFits fits = refit_last_layer(featured_, std::vector<float>(featured_.rows(), 1), draws_, settings.discount);
+  fits.values = draws_.gather(fits.values);
   logged_.fqe = screen_fqe(fits.values);
   logged_.trace = std::move(fits.trace);
   logged_draws_ = std::move(fits.values);
-  const ByDraw observed = mean_returns(featured_, draws_, settings.discount);
+  const ByDraw observed = draws_.gather(mean_returns(featured_, draws_, settings.discount));
   logged_.observed = interval_of(observed, fmt::format("{} episodes were cut off, so their returns are not known",
                                                        std::ranges::count(featured_.cut_off, 1)));
   logged_.fqe_matches_observed = compare(logged_draws_, observed, static_cast<double>(featured_.episodes()));
@@ -114,7 +131,8 @@ Estimate Assessor::screen_fqe(ByDraw& values) const {
   } else if (excess > kBoundsSlack * typical_return(featured_, settings_.discount)) {
     fault = fmt::format("FQE’s estimate lies outside the returns from {:.3g} to {:.3g} that the rewards allow",
                         bounds_.low, bounds_.high);
-  } else if (lost > kMostLostRefits * draws_.count() && featured_.episodes() >= kLeastEffectiveSize) {
+  } else if (lost > kMostLostRefits * static_cast<double>(values.size()) &&
+             featured_.episodes() >= kLeastEffectiveSize) {
     fault = "FQE has not converged in over a tenth of its refits";
   }
   for (double& value : values) value = fault.empty() ? std::clamp(value, bounds_.low, bounds_.high) : stats::kUndefined;
@@ -122,6 +140,7 @@ Estimate Assessor::screen_fqe(ByDraw& values) const {
 }
 
 PolicyValue Assessor::assess(std::span<const int32_t> policy) const {
+  stop_if_asked(settings_.stage);
   PolicyValue value{.unsupported = unsupported_share(featured_, probabilities_, policy, settings_.discount)};
   std::vector<float> ratios(featured_.rows());
   for (size_t row = 0; row < ratios.size(); ++row) {
@@ -133,6 +152,7 @@ PolicyValue Assessor::assess(std::span<const int32_t> policy) const {
 
   const std::vector<float> weights = fqe_weights(ratios);
   FqeFits fits = refit_last_layer(featured_, weights, draws_, settings_.discount);
+  fits.values = draws_.gather(fits.values);
   value.fqe = screen_fqe(fits.values);
   if (value.unsupported > kMostUnsupportedShare) {
     value.fqe = Estimate::undefined(describe_lack_of_support(value.unsupported));
@@ -144,7 +164,10 @@ PolicyValue Assessor::assess(std::span<const int32_t> policy) const {
   value.difference = paired_difference(fits.values, logged_draws_);
   value.smallest_detectable = kDetectableShare * (value.difference.high - value.difference.low);
 
-  WeightedValues weighted = weigh_episodes(featured_, ratios, fits, draws_, settings_.discount);
+  WeightedValues weighted = weigh_episodes(
+      featured_, ratios, {draws_.own_part(fits.values), std::move(fits.coefficients)}, draws_, settings_.discount);
+  weighted.wis = draws_.gather(weighted.wis);
+  weighted.doubly_robust = draws_.gather(weighted.doubly_robust);
   value.followers = weighted.followers;
   value.effective_sample_size = weighted.effective_sample_size;
   value.wis =

@@ -7,8 +7,10 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "base/stage.h"
 #include "rl/draws.h"
 #include "rl/fqe.h"
 #include "rl/trajectories.h"
@@ -27,6 +29,7 @@ struct AssessmentSettings {
   int refits = 200;
   std::optional<int> most_steps;  // If no episode can be longer, which narrows the returns that are possible.
   uint64_t seed = 0;
+  Stage stage;  // Its ranks share the refits out, so all make the same calls.
 };
 
 // Two estimates that should be the same.
@@ -91,6 +94,8 @@ class Assessor {
 
  private:
   Assessor(Trajectories featured, std::vector<float> probabilities, const AssessmentSettings& settings);
+  Assessor(std::pair<Trajectories, std::vector<float>> fitted, const AssessmentSettings& settings)
+      : Assessor(std::move(fitted.first), std::move(fitted.second), settings) {}
 
   // Sets what is impossible to NaN, and says why if the sample's own value is.
   stats::Estimate screen_fqe(std::vector<double>& values) const;

@@ -17,9 +17,9 @@ constexpr double kLeastProbability = 1e-3;
 }  // namespace
 
 nn::MlpEnsemble clone_behaviour(const tensor::Device& device, const Trajectories& logged, uint64_t seed,
-                                std::FILE* progress) {
+                                std::FILE* progress, const Stage& stage) {
   const int width = hidden_width(logged.rows());
-  QTraining cloning = {.method = Method::cloning, .hidden = {width, width}, .seed = seed};
+  QTraining cloning = {.method = Method::cloning, .hidden = {width, width}, .seed = seed, .stage = stage};
   cloning.rate.peak = 2e-3F;
   cloning.steps = std::clamp(kPasses * logged.rows() / cloning.batch, kLeastSteps, kMostSteps);
   const auto [fitted, held_out] = split_episodes(logged, seed);

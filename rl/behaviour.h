@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "base/stage.h"
 #include "nn/mlp.h"
 #include "rl/trajectories.h"
 #include "tensor/device.h"
@@ -21,7 +22,7 @@ inline constexpr double kMostUnsupportedShare = 0.1;
 
 // Networks whose outputs are the logits of the logged action. Held-out episodes show how long to train them.
 nn::MlpEnsemble clone_behaviour(const tensor::Device& device, const Trajectories& logged, uint64_t seed,
-                                std::FILE* progress = nullptr);
+                                std::FILE* progress = nullptr, const Stage& stage = {});
 
 // From states [rows, inputs], the clone's probabilities [rows, actions].
 std::vector<float> action_probabilities(const nn::MlpPredictor& clone, std::span<const float> states);

@@ -8,6 +8,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "base/long_work.h"
 #include "nn/limits.h"
 #include "rl/residuals.h"
 
@@ -47,8 +48,10 @@ class QLearner final : public nn::Learner {
     return sum / settings_.members;
   }
 
-  void keep() override { kept_ = trainer_.networks(); }
-  nn::MlpEnsemble take_kept() { return std::move(kept_); }
+  void keep() override { kept_ = trainer_.networks().weights; }
+  nn::Weights take_kept() { return std::move(kept_); }
+
+  void transfer_state(Archive& archive) override { archive(trainer_, kept_); }
 
  private:
   double member_loss(int member, std::span<float> values) const {
@@ -73,7 +76,7 @@ class QLearner final : public nn::Learner {
   const QTraining& settings_;
   const Experience& validation_;
   QTrainer trainer_;
-  nn::MlpEnsemble kept_;
+  nn::Weights kept_;
 };
 
 nn::TrainingPlan plan_for(const QTraining& settings, const Trajectories& trajectories) {
@@ -153,12 +156,17 @@ void Experience::check(Method method, const nn::MlpShape& shape) const {
 
 TrainedQ train_q(const tensor::Device& device, const QTraining& settings, const Experience& training,
                  const Experience& validation, std::FILE* progress) {
-  QLearner learner(device, settings, training, validation);
-  const nn::TrainingPlan plan = plan_for(settings, training.trajectories);
-  nn::History history = nn::train(learner, plan, progress);
-  TrainedQ trained = {learner.take_kept(), std::move(history)};
-  nn::check_not_diverged(trained.networks.weights, plan);
-  return trained;
+  const auto train = [&](const Turn& turn) {
+    QLearner learner(device, settings, training, validation);
+    nn::TrainingPlan plan = plan_for(settings, training.trajectories);
+    plan.stage = turn.stage;
+    nn::History history = nn::train(learner, plan, progress);
+    std::pair trained(learner.take_kept(), std::move(history));
+    nn::check_not_diverged(trained.first, plan);
+    return trained;
+  };
+  auto [weights, history] = std::move(share_out(settings.stage, 1, {}, train).front());
+  return {{settings.shape_for(training.trajectories), std::move(weights)}, std::move(history)};
 }
 
 std::vector<int32_t> best_actions(std::span<const float> values, int action_count, std::span<const uint8_t> allowed) {

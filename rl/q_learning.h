@@ -42,6 +42,7 @@ struct QTraining {
   // back are in the rewards' own unit.
   bool scale_rewards = true;
   uint64_t seed = 0;
+  Stage stage;  // Its first rank trains, and all get the networks.
 
   static QTraining defaults(Method method);
   // The settings of the glucocorticoid study, for CQL and SARSA. It states none for the others, which get the defaults.
@@ -52,6 +53,10 @@ struct QTraining {
   float gap_weight(int member) const {
     if (method != Method::cql) return 1 - bellman_weight();
     return member_alphas.empty() ? alpha : member_alphas.at(member);
+  }
+
+  nn::MlpShape shape_for(const Trajectories& trajectories) const {
+    return {members, trajectories.inputs, hidden, trajectories.action_count, activation};
   }
 
   // Throws InputError for a setting outside its range.
@@ -108,6 +113,8 @@ class QTrainer {
   nn::Weights gradients() const;
   // What the rewards are divided by in the loss.
   float reward_unit() const;
+
+  friend void transfer(Archive& archive, QTrainer& trainer);
 
  private:
   class State;

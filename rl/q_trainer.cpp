@@ -3,6 +3,7 @@
 #include <numeric>
 #include <stdexcept>
 
+#include "base/archive.h"
 #include "base/error.h"
 #include "nn/adam.h"
 #include "nn/parameters.h"
@@ -169,6 +170,11 @@ class QTrainer::State {
 
   float reward_unit() const { return unit_; }
 
+  void transfer_state(Archive& archive) {
+    archive(adam_, loss_sums_, steps_done_);
+    if (steps_done_ % settings_.target_interval != 0) archive(target_);  // Otherwise the next step renews it.
+  }
+
  private:
   void update_target() {
     if (loss_.target_values != nullptr) assign_q_values(target_, data_.states(), layout_, members_);
@@ -196,9 +202,7 @@ namespace {
 nn::MlpEnsemble initial_networks(const QTraining& settings, const Trajectories& trajectories) {
   settings.check();
   trajectories.check();
-  nn::MlpEnsemble networks = nn::MlpEnsemble::initial(
-      {settings.members, trajectories.inputs, settings.hidden, trajectories.action_count, settings.activation},
-      settings.seed);
+  nn::MlpEnsemble networks = nn::MlpEnsemble::initial(settings.shape_for(trajectories), settings.seed);
   networks.scale_outputs(reward_unit_of(settings, trajectories));
   return networks;
 }
@@ -229,5 +233,7 @@ nn::MlpEnsemble QTrainer::networks() const { return state_->networks(); }
 nn::Weights QTrainer::gradients() const { return state_->gradients(); }
 
 float QTrainer::reward_unit() const { return state_->reward_unit(); }
+
+void transfer(Archive& archive, QTrainer& trainer) { trainer.state_->transfer_state(archive); }
 
 }  // namespace titrate::rl

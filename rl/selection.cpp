@@ -59,8 +59,9 @@ std::vector<Candidate> compare_candidates(const tensor::Device& device, const QT
           best_actions(std::span(values).subspan(member * size, size), judging.action_count, held_out.allowed));
     }
   }
-  const Assessor assessor(device, judging, policies.front(),
-                          {.discount = settings.discount, .refits = 100, .seed = settings.seed});
+  const Assessor assessor(
+      device, judging, policies.front(),
+      {.discount = settings.discount, .refits = 100, .seed = settings.seed, .stage = settings.stage});
   const double unit = typical_return(judging, settings.discount);
   std::vector<double> first;
   for (size_t c = 0; c < candidates.size(); ++c) {

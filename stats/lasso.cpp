@@ -5,6 +5,7 @@
 #include <numeric>
 #include <stdexcept>
 
+#include "base/archive.h"
 #include "base/error.h"
 #include "base/progress.h"
 #include "base/random.h"
@@ -79,6 +80,12 @@ std::vector<int32_t> folds_by_id(std::span<const int32_t> ids, std::span<const f
   std::ranges::transform(ids, fold_of_row.begin(), [&](int32_t id) { return fold_of_id[id]; });
   return fold_of_row;
 }
+
+void transfer(Archive& archive, LassoFit& fit) {
+  archive(fit.penalty, fit.intercept, fit.coefficients, fit.deviance, fit.deviance_error);
+}
+
+void transfer(Archive& archive, LassoPath& path) { archive(path.fits, path.spreads, path.best, path.simplest); }
 
 LassoPath fit_lasso_path(std::span<const float> values, int width, std::span<const float> labels,
                          std::span<const int32_t> folds, const LassoSettings& settings) {

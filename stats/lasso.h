@@ -5,6 +5,10 @@
 #include <span>
 #include <vector>
 
+namespace titrate {
+class Archive;
+}
+
 namespace titrate::stats {
 
 inline constexpr int kMostLassoFolds = 100;
@@ -34,6 +38,9 @@ struct LassoPath {
   int best = 0;                // The fit with the least deviance.
   int simplest = 0;            // The first within one standard error of it.
 };
+
+void transfer(Archive& archive, LassoFit& fit);
+void transfer(Archive& archive, LassoPath& path);
 
 // Logistic LASSO with cross-validation, on glmnet's scale. Each fit minimises
 //   mean cross-entropy + penalty * sum of |coefficient * the column's deviation|.

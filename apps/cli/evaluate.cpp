@@ -17,7 +17,8 @@ class Evaluate : public Command {
             {argument("MODEL", model_, "A folder that 'titrate train' or a study wrote, or an XGBoost JSON file"),
              argument("TABLE", table_, "A CSV file with the model's labels, trajectories for a policy, or a RECORD"),
              label_flag(label_),
-             option("--against", "MODEL", against_, "Another predictor of the same labels, for paired differences")}};
+             option("--against", "MODEL", against_, "Another predictor of the same labels, for paired differences")},
+            Scale::all_ranks};
   }
 
   void run(const SharedFlags& shared) override {

@@ -49,11 +49,13 @@ class Steroids : public Command {
                 between(0, 1)),
          option("--refits", "N", settings_.refits, "Of FQE, on bootstrap draws", between(20, 10'000)),
          option("--shap-patients", "N", settings_.shap_patients, "How many to explain", at_least(0)),
-         option("--shap-samples", "N", settings_.shap_samples, "The coalitions for each", between(2, 100'000))}};
+         option("--shap-samples", "N", settings_.shap_samples, "The coalitions for each", between(2, 100'000))},
+        Scale::resumable};
   }
 
   void run(const SharedFlags& shared) override {
-    Output out(Output::Kind::folder, out_, {shared.force, {data_, external_, settings_.split.file, shared.config}});
+    const std::unique_ptr<Output> out = open_output(
+        shared, Output::Kind::folder, out_, {shared.force, {data_, external_, settings_.split.file, shared.config}});
     std::vector<double>& edges = settings_.protocol.dose_edges;
     if (!edges.empty() && edges.front() == 0) edges.erase(edges.begin());  // No dose is always a band of its own.
     settings_.protocol.paper = preset_ == "paper";
@@ -66,9 +68,13 @@ class Steroids : public Command {
     if (sites.size() > 1) steroids::exclude_copies(sites[1], sites[0]);
     for (const steroids::Site& site : sites) fmt::print("{}", site.describe_flow(settings_.protocol));
     std::fflush(stdout);
-    steroids::write_cohort(sites, settings_, out.draft());
-    if (!cohort_only_) steroids::run_study(sites, settings_, context_of(shared), out.draft());
-    out.commit();
+    if (!out) {
+      if (!cohort_only_) steroids::run_study(sites, settings_, context_of(shared), {});
+      return;
+    }
+    steroids::write_cohort(sites, settings_, out->draft());
+    if (!cohort_only_) steroids::run_study(sites, settings_, context_of(shared), out->draft());
+    out->commit();
     fmt::print("The {} is in {}\n", cohort_only_ ? "cohort" : "report",
                (out_ / (cohort_only_ ? "cohort.csv" : "report.html")).string());
   }

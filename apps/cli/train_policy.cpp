@@ -34,7 +34,7 @@ class TrainPolicy : public Command {
                 "\n\nEach row has 'id', 'step', 'action' (0, 1, ...) and the 'reward' that followed it.\n"
                 "An id's last row ends its episode, unless a column 'terminal' holds 0 there.\n"
                 "Every other column is a feature, and may have gaps.",
-            training_.flags("TRAJECTORIES", std::move(flags))};
+            training_.flags("TRAJECTORIES", std::move(flags)), Scale::resumable};
   }
 
   void run(const SharedFlags& shared) override {

@@ -1,6 +1,7 @@
 #include "apps/steroids/folds.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/error.h"
 #include "data/study/simulation.h"
@@ -79,6 +80,19 @@ Lesson learn(const Site& site, std::span<const int32_t> training, const Settings
         SteroidModel::Parts{settings.declarations, inputs, reward, lesson.state.filler, policy});
   }
   return lesson;
+}
+
+PackedLesson pack(const Lesson& lesson) {
+  return {lesson.state.lasso, {std::from_range, lesson.policies | std::views::transform(model::pack_model)}};
+}
+
+Lesson unpack(const PackedLesson& packed, const model::DeviceOpener& device) {
+  std::vector<SteroidModel> policies;
+  for (const model::PackedModel& policy : packed.second) {
+    policies.push_back(dynamic_cast<const SteroidModel&>(*model::unpack_model(policy, device)));
+  }
+  const SteroidModel::Parts& first = policies.at(0).parts();
+  return {{first.filler, packed.first, first.policy->features()}, std::move(policies)};
 }
 
 void Advice::add(const Site& site, std::span<const int32_t> held_out, const Lesson& lesson) {

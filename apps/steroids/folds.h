@@ -5,11 +5,13 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "apps/steroids/settings.h"
 #include "data/steroids/site.h"
 #include "model/steroids/learning.h"
+#include "model/storage.h"
 
 namespace titrate::steroids {
 
@@ -30,6 +32,11 @@ struct Lesson {
 
 Lesson learn(const Site& site, std::span<const int32_t> training, const Settings& settings,
              std::span<const Reward> rewards, const model::Context& context);
+
+// For other ranks and for checkpoints. The policies hold the rest of the state.
+using PackedLesson = std::pair<stats::LassoPath, std::vector<model::PackedModel>>;
+PackedLesson pack(const Lesson& lesson);
+Lesson unpack(const PackedLesson& packed, const model::DeviceOpener& device);
 
 // Stays, and what policies that never saw them recommend at each of their steps.
 struct Advice {

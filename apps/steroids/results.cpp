@@ -50,7 +50,7 @@ Json provenance(const Findings& findings) {
 
 }  // namespace
 
-Json summarise(const Findings& findings, const model::Context& context) {
+Json summarise(const Findings& findings, const Json& values, const model::Context& context) {
   const Settings& settings = findings.settings;
   const auto is_simulated = [](const Site& site) { return data::is_simulated(site.record); };
   return Json::object({{"study", "steroids"},
@@ -67,7 +67,7 @@ Json summarise(const Findings& findings, const model::Context& context) {
                        {"refits", settings.refits},
                        {"smallest_group", report::kSmallestGroup},
                        {"provenance", provenance(findings)}})
-      .merge(summarise_values(findings, context))
+      .merge(values)
       .merge(summarise_cohort(findings))
       .merge(summarise_state(findings, context.seed))
       .merge(summarise_returns(findings, context))

@@ -8,7 +8,8 @@
 
 namespace titrate::steroids {
 
-model::Json summarise(const Findings& findings, const model::Context& context);
+// `values` is from summarise_values.
+model::Json summarise(const Findings& findings, const model::Json& values, const model::Context& context);
 
 model::Json summarise_cohort(const Findings& findings);
 model::Json summarise_state(const Findings& findings, uint64_t seed);

@@ -5,7 +5,7 @@
 #include "apps/steroids/results.h"
 #include "apps/steroids/subgroups.h"
 #include "base/files.h"
-#include "base/progress.h"
+#include "base/long_work.h"
 
 namespace titrate::steroids {
 namespace {
@@ -19,28 +19,27 @@ Findings find(std::span<const Site> sites, const Settings& settings, const model
   const std::array rewards = {settings.reward_with(false), settings.reward_with(true)};
   // The paper ships the policy of its one split. Otherwise one more is learned from every patient.
   const bool refits = !settings.protocol.paper || folds.size() > 1;
-  Progress progress(context.progress, "learning", std::ssize(folds) + (refits ? 1 : 0), "sets of patients");
-  model::Context quiet = context;
-  quiet.progress = nullptr;
+  const std::vector<int32_t> training = refits ? home.members() : folds.front().training;
+  const Sharing sharing = {.progress = context.progress, .name = "learning", .unit = "sets of patients"};
+  const std::vector<PackedLesson> lessons =
+      share_out(context.stage, std::ssize(folds) + (refits ? 1 : 0), sharing, [&](const Turn& turn) {
+        return pack(learn(home, turn.task < std::ssize(folds) ? folds[turn.task].training : training, settings, rewards,
+                          {context.seed, context.device, nullptr, turn.stage}));
+      });
 
   std::vector<Advice> advice(sites.size());
-  std::optional<Lesson> lesson;
-  std::optional<State> first_state;
-  for (size_t k = 0; k < folds.size(); ++k) {
-    lesson = learn(home, folds[k].training, settings, rewards, quiet);
-    if (k == 0) first_state = lesson->state;
-    advice.front().add(home, folds[k].held_out, *lesson);
-    progress.update(static_cast<int64_t>(k) + 1);
-  }
-  const std::vector<int32_t> training = refits ? home.members() : folds.front().training;
-  if (refits) {
-    lesson = learn(home, training, settings, rewards, quiet);
-    progress.update(std::ssize(folds) + 1);
-  }
-  progress.finish();
-  if (sites.size() > 1) advice.back().add(sites.back(), sites.back().members(), *lesson);
-  return {sites,    settings,           settings.inputs(),      std::move(groupings), std::move(advice),
-          training, std::move(*lesson), std::move(*first_state)};
+  for (size_t k = 0; k < folds.size(); ++k)
+    advice.front().add(home, folds[k].held_out, unpack(lessons[k], context.device));
+  Lesson shipped = unpack(lessons.back(), context.device);
+  if (sites.size() > 1) advice.back().add(sites.back(), sites.back().members(), shipped);
+  return {sites,
+          settings,
+          settings.inputs(),
+          std::move(groupings),
+          std::move(advice),
+          training,
+          std::move(shipped),
+          unpack(lessons.front(), context.device).state};
 }
 
 }  // namespace
@@ -48,13 +47,18 @@ Findings find(std::span<const Site> sites, const Settings& settings, const model
 void run_study(std::span<const Site> sites, const Settings& settings, const model::Context& context,
                const fs::path& run_folder) {
   const Findings findings = find(sites, settings, context);
+  const model::Json values = summarise_values(findings, context);
+  model::Context alone = context;
+  alone.stage = context.stage.alone();
+  if (!context.stage.ranks().first()) return;
+
   for (size_t p = 0; p < kPolicyKeys.size(); ++p) {
     fs::create_directories(run_folder / "models" / kPolicyKeys[p]);
     model::save_model(findings.shipped.policies[p], run_folder / "models" / kPolicyKeys[p]);
   }
   write_recommendations(findings, run_folder / "recommendations.csv");
 
-  const std::string results = summarise(findings, context).text();
+  const std::string results = summarise(findings, values, alone).text();
   write_file(run_folder / "results.json", results);
   const report::Node written(results);
   const report::Page page = draw_report(written);

@@ -15,6 +15,7 @@ namespace titrate::steroids {
 void write_cohort(std::span<const Site> sites, const Settings& settings, const std::filesystem::path& run_folder);
 
 // Learns and values the policies, and writes the rest of the run. Throws InputError for a cohort that is too small.
+// Of several ranks, only the first writes.
 void run_study(std::span<const Site> sites, const Settings& settings, const model::Context& context,
                const std::filesystem::path& run_folder);
 

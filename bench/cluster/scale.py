@@ -17,12 +17,14 @@ LEAST_RATIO = 1.7
 TRIES = 2
 SEQUENCES, STEPS, WIDTH = 256, 36, 62  # The published transformer's.
 TRAIN = "train transformer sequences.csv --label y --validation 0 --out model"
+STUDY = "steroids --data record --out run --folds 2 --steps 50 --validation 0 --shap-patients 0"
 
 # A command that ends in a flag for the amount of work, a short and a long amount, and what the amount counts.
 JOBS = {
     "large-batch": (f"{TRAIN} --preset paper --batch {SEQUENCES} --epochs", 1, 9, f"a step of {SEQUENCES} sequences"),
     "small-batch": (f"{TRAIN} --preset paper --batch 12 --epochs", 1, 4, "an epoch in steps of 12 sequences"),
     "members": (f"{TRAIN} --ensemble 4 --epochs", 1, 21, "an epoch of four networks"),
+    "refits": (f"{STUDY} --refits", 20, 2020, "a refit of every value in the steroid study"),
     "explain": ("explain explained few.csv --out reasons.csv --samples", 200, 1200, "a coalition of 16 sequences"),
 }
 WITHOUT_TARGET = {"small-batch"}
@@ -53,6 +55,7 @@ def main() -> int:
         write_sequences(folder / "sequences.csv", SEQUENCES)
         write_sequences(folder / "few.csv", 16)
         seconds(program, 1, "train transformer few.csv --label y --epochs 1 --ensemble 1 --out explained", folder)
+        seconds(program, 1, "simulate steroids --stays 1000 --out record", folder)
         for job in sys.argv[2:] or JOBS:
             command, short, long, unit = JOBS[job]
             times = []
@@ -64,7 +67,7 @@ def main() -> int:
                 times.append((high - low) / (long - short))
             ratio = times[0] / times[1]
             missed |= ratio < LEAST_RATIO and job not in WITHOUT_TARGET
-            print(f"{job}, {unit}: one rank {1e3 * times[0]:.1f} ms, two {1e3 * times[1]:.1f} ms, {ratio:.2f}x")
+            print(f"{job}, {unit}: one rank {1e3 * times[0]:.2f} ms, two {1e3 * times[1]:.2f} ms, {ratio:.2f}x")
     return int(missed)
 
 

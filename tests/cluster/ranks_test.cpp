@@ -97,6 +97,19 @@ TEST_F(OnRanks, TheNutritionStudyGivesIdenticalResults) {
   expect_same_output_on(2, "explain run/models/trees record --at 36 --stay " + read_cells("run/predictions.csv")[1][0]);
 }
 
+TEST_F(OnRanks, PoliciesAndTheirRefitsGiveIdenticalResults) {
+  expect_same_output_on(2, "train cql doses.csv --steps 200");
+  const std::string alone = succeed("evaluate alone doses.csv --quiet");
+  succeed_on(3, "evaluate alone doses.csv --quiet");
+  EXPECT_EQ(log(), alone);
+  EXPECT_THAT(alone, HasSubstr("refits"));
+}
+
+TEST_F(OnRanks, TheSteroidStudyGivesIdenticalResults) {
+  succeed("simulate steroids --stays 300 --out record");
+  expect_same_output_on(2, "steroids --data record --folds 2 --steps 200 --validation 0 --refits 21 --shap-patients 0");
+}
+
 TEST_F(OnRanks, BadInputGetsOneMessage) {
   EXPECT_EQ(launch(3, "train trees risk.csv --label absent --out model").status(), 2);
   EXPECT_THAT(log(), HasSubstr("absent"));

@@ -73,6 +73,17 @@ TEST_F(Resume, TheNutritionStudyKilledAt20MomentsEndsWithTheSameBytes) {
       "nutrition --data record --step 12 --epochs 3 --ensemble 2 --shap-patients 10 --shap-samples 200", 20);
 }
 
+// Its target network is renewed less often than it saves.
+TEST_F(Resume, CqlKilledAt20MomentsEndsWithTheSameBytes) {
+  expect_same_bytes_after_kills("train cql doses.csv --preset paper --batch 16 --steps 2500", 20);
+}
+
+TEST_F(Resume, TheSteroidStudyKilledAt20MomentsEndsWithTheSameBytes) {
+  succeed("simulate steroids --stays 300 --out record");
+  expect_same_bytes_after_kills(
+      "steroids --data record --folds 2 --steps 200 --validation 0 --refits 20 --shap-patients 0", 20);
+}
+
 TEST_F(Resume, SigtermLeavesAPrivateCheckpointAndNothingElse) {
   leave_a_checkpoint(SIGTERM);
   EXPECT_THAT(log(), HasSubstr("--resume"));

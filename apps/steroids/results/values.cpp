@@ -48,8 +48,9 @@ class Trial {
     const Settings& settings = findings.settings;
     episodes_ = model::episodes_to_assess(tabulate(site_, advice_.stays, findings.inputs, settings.reward_with(shaped)),
                                           settings.protocol.actions());
-    assessor_.emplace(context.device(), episodes_, subject(),
-                      rl::AssessmentSettings{settings.gamma, settings.refits, settings.protocol.most_steps(), seed_});
+    assessor_.emplace(
+        context.device(), episodes_, subject(),
+        rl::AssessmentSettings{settings.gamma, settings.refits, settings.protocol.most_steps(), seed_, context.stage});
   }
 
   Json values() const {
