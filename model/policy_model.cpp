@@ -10,7 +10,6 @@
 #include "model/episodes.h"
 #include "model/networks.h"
 #include "model/policy_value.h"
-#include "model/prediction.h"
 #include "rl/behaviour.h"
 #include "rl/fqe_outputs.h"
 #include "rl/q_learning.h"
@@ -124,8 +123,9 @@ std::vector<int32_t> PolicyModel::actions_among(std::span<const std::string> nam
 data::TableRequest PolicyModel::evaluation_request() const { return {.features = features(), .trajectories = true}; }
 
 Json PolicyModel::evaluate(const data::Table& table, const Context& context) const {
-  return evaluate_policy(table, actions(Rows::of(table), predict_table(*this, table)), {.discount = parts_.gamma},
-                         context);
+  return evaluate_policy(with_code_indicators(table), actions_among(table.feature_names, Rows::of(table)),
+                         {.discount = parts_.gamma}, context)
+      .set("adjusted_for", table.feature_names);
 }
 
 void PolicyModel::store(ModelWriter& writer) const {

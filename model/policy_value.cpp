@@ -1,7 +1,11 @@
 #include "model/policy_value.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <set>
 
 #include "model/episodes.h"
 #include "model/evaluation.h"
@@ -28,7 +32,40 @@ Json describe(const rl::Check& check) {
       {{"difference", to_json(check.difference)}, {"outcome", kOutcomes.at(static_cast<size_t>(check.outcome))}});
 }
 
+// The levels of a column of a few whole numbers, which may be codes; none for any other, or for a flag.
+std::set<float> codes_in(const data::Table& table, int64_t column) {
+  constexpr size_t kMostLevels = 64;
+  std::set<float> levels;
+  for (int64_t row = 0; row < table.rows; ++row) {
+    const float value = table.row(row)[column];
+    if (std::isnan(value)) continue;
+    levels.insert(value);
+    if (value != std::round(value) || levels.size() > kMostLevels) return {};
+  }
+  return levels.size() > 2 ? levels : std::set<float>();
+}
+
 }  // namespace
+
+data::Table with_code_indicators(data::Table table) {
+  constexpr size_t kMostIndicators = 256;
+  std::vector<std::pair<int64_t, float>> indicators;
+  for (int64_t column = 0; column < table.width(); ++column) {
+    const std::set<float> levels = codes_in(table, column);
+    if (indicators.size() + levels.size() > kMostIndicators) continue;
+    for (const float level : levels) indicators.emplace_back(column, level);
+  }
+  data::GrowingArray<float> features;
+  for (int64_t row = 0; row < table.rows; ++row) {
+    features.append(table.row(row));
+    for (const auto& [column, level] : indicators) *features.extend(1) = table.row(row)[column] == level ? 1 : 0;
+  }
+  for (const auto& [column, level] : indicators) {
+    table.feature_names.push_back(fmt::format("{}={}", table.feature_names[column], level));
+  }
+  table.features = std::move(features);
+  return table;
+}
 
 Json to_json(const rl::LoggedValue& value) {
   return Json::object({{"observed", to_json(value.observed)},

@@ -19,6 +19,10 @@ Json to_json(const rl::PolicyValue& value);
 // {"verdict", "reason"}
 Json describe_verdict(const rl::PolicyValue& value);
 
+// Adds a feature for each level of a column that may hold codes. A small network cannot tell code 7 from codes 6 and 8,
+// and what it cannot tell apart it cannot adjust for.
+data::Table with_code_indicators(data::Table table);
+
 // A table's trajectories in the order of its sequences, as an assessor sees them: scaled on themselves, with gaps
 // marked.
 rl::Trajectories episodes_to_assess(const data::Table& table, int action_count);

@@ -19,7 +19,8 @@ using ByDraw = std::vector<double>;
 // A few rows of a rare action must not decide FQE's fit. Beyond this its features do the adjusting alone.
 constexpr float kMostFqeWeight = 50;
 constexpr float kLeastProbability = 1e-6F;
-constexpr double kBoundsSlack = 0.01;  // Of a typical return.
+constexpr double kBoundsSlack = 0.01;  // In the return_unit, like the next.
+constexpr double kRounding = 1e-4;
 constexpr int64_t kLeastFeatures = 6;
 constexpr int64_t kRowsAFeature = 60;
 constexpr double kMostLostRefits = 0.1;
@@ -31,10 +32,10 @@ Estimate interval_of(const ByDraw& values, const std::string& why_undefined) {
   return stats::percentile_interval(values.front(), {values.begin() + 1, values.end()});
 }
 
-Check compare(const ByDraw& first, const ByDraw& second, double effective_size) {
+Check compare(const ByDraw& first, const ByDraw& second, double effective_size, double unit) {
   Check check{paired_difference(first, second)};
   if (std::isnan(check.difference.low) || effective_size < kLeastEffectiveSize) return check;
-  const bool apart = check.difference.low > kAgreementMargin || check.difference.high < -kAgreementMargin;
+  const bool apart = check.difference.low > kAgreementMargin * unit || check.difference.high < -kAgreementMargin * unit;
   check.outcome = apart ? Check::Outcome::failed : Check::Outcome::passed;
   return check;
 }
@@ -99,6 +100,7 @@ Assessor::Assessor(Trajectories featured, std::vector<float> probabilities, cons
       featured_(std::move(featured)),
       probabilities_(std::move(probabilities)),
       draws_(featured_.episodes(), settings.refits, settings.seed, settings.stage.ranks()),
+      unit_(return_unit(featured_, settings.discount)),
       bounds_(return_bounds(featured_, settings.discount, settings.most_steps)) {
   FqeFits fits = refit_last_layer(featured_, std::vector<float>(featured_.rows(), 1), draws_, settings.discount);
   fits.values = draws_.gather(fits.values);
@@ -108,7 +110,7 @@ Assessor::Assessor(Trajectories featured, std::vector<float> probabilities, cons
   const ByDraw observed = draws_.gather(mean_returns(featured_, draws_, settings.discount));
   logged_.observed = interval_of(observed, fmt::format("{} episodes were cut off, so their returns are not known",
                                                        std::ranges::count(featured_.cut_off, 1)));
-  logged_.fqe_matches_observed = compare(logged_draws_, observed, static_cast<double>(featured_.episodes()));
+  logged_.fqe_matches_observed = compare(logged_draws_, observed, static_cast<double>(featured_.episodes()), unit_);
 }
 
 Assessor Assessor::among(std::span<const int32_t> episodes) const {
@@ -128,7 +130,7 @@ Estimate Assessor::screen_fqe(ByDraw& values) const {
   std::string fault;
   if (std::isnan(values.front())) {
     fault = "FQE has not converged";
-  } else if (excess > kBoundsSlack * typical_return(featured_, settings_.discount)) {
+  } else if (excess > kBoundsSlack * unit_) {
     fault = fmt::format("FQE’s estimate lies outside the returns from {:.3g} to {:.3g} that the rewards allow",
                         bounds_.low, bounds_.high);
   } else if (lost > kMostLostRefits * static_cast<double>(values.size()) &&
@@ -174,13 +176,13 @@ PolicyValue Assessor::assess(std::span<const int32_t> policy) const {
       interval_of(weighted.wis, value.effective_sample_size == 0 ? "no episode follows the policy to its end"
                                                                  : "episodes that follow the policy were cut off");
   ByDraw& robust = weighted.doubly_robust;
-  const bool impossible = std::abs(robust.front() - std::clamp(robust.front(), bounds_.low, bounds_.high)) >
-                          kBoundsSlack * typical_return(featured_, settings_.discount);
+  const bool impossible =
+      std::abs(robust.front() - std::clamp(robust.front(), bounds_.low, bounds_.high)) > kBoundsSlack * unit_;
   for (double& draw : robust) draw = impossible ? stats::kUndefined : std::clamp(draw, bounds_.low, bounds_.high);
   value.doubly_robust = interval_of(robust, impossible ? "it lies outside the returns that the rewards allow"
                                                        : "it rests on FQE, which was withheld");
-  value.wis_matches_fqe = compare(weighted.wis, fits.values, value.effective_sample_size);
-  value.doubly_robust_matches_fqe = compare(robust, fits.values, value.effective_sample_size);
+  value.wis_matches_fqe = compare(weighted.wis, fits.values, value.effective_sample_size, unit_);
+  value.doubly_robust_matches_fqe = compare(robust, fits.values, value.effective_sample_size, unit_);
   judge(value);
   return value;
 }
@@ -189,13 +191,16 @@ void Assessor::judge(PolicyValue& value) const {
   constexpr Check::Outcome kFailed = Check::Outcome::failed;
   if (std::isnan(value.difference.value)) {
     value.reason = std::isnan(value.fqe.value) ? value.fqe.reason : logged_.fqe.reason;
+  } else if (value.agreement == 1) {
+    value.reason = "the policy does just what was done, and nothing shows what else would have happened";
+    value.smallest_detectable = stats::kUndefined;
   } else if (value.fqe_sample_size < kLeastEffectiveSize) {
     value.reason = "too few episodes show what the policy would do";
   } else if (logged_.fqe_matches_observed.outcome == kFailed) {
     value.reason = "FQE of the logged behaviour does not match its observed return";
   } else if (value.wis_matches_fqe.outcome == kFailed || value.doubly_robust_matches_fqe.outcome == kFailed) {
     value.reason = "the estimators disagree";
-  } else if (value.difference.low > 0 || value.difference.high < 0) {
+  } else if (value.difference.low > kRounding * unit_ || value.difference.high < -kRounding * unit_) {
     value.verdict = value.difference.low > 0 ? Verdict::gain : Verdict::loss;
   } else {
     value.reason = "the difference is no more than chance could explain";

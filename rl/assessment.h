@@ -21,7 +21,8 @@ namespace titrate::rl {
 
 // An estimator with a smaller effective sample size is shown, but has no vote.
 inline constexpr double kLeastEffectiveSize = 30;
-// Two estimates of one value disagree if the whole interval of their difference lies further than this from 0.
+// Two estimates of one value disagree if the whole interval of their difference lies further than this from 0, in
+// the return_unit.
 inline constexpr double kAgreementMargin = 0.02;
 
 struct AssessmentSettings {
@@ -105,6 +106,7 @@ class Assessor {
   Trajectories featured_;
   std::vector<float> probabilities_;
   Draws draws_;
+  double unit_;
   ReturnBounds bounds_;
   std::vector<double> logged_draws_;  // FQE's.
   LoggedValue logged_;

@@ -12,7 +12,9 @@ constexpr int64_t kPasses = 15;
 constexpr int64_t kLeastSteps = 1500;
 constexpr int64_t kLeastFinalSteps = 300;
 constexpr int64_t kMostSteps = 20000;
-constexpr double kLeastProbability = 1e-3;
+
+// A clone of a small log cannot learn how rare an action is, so there the bar is higher.
+double least_probability(int64_t rows) { return std::clamp(10 / static_cast<double>(rows), 1e-3, 0.05); }
 
 }  // namespace
 
@@ -65,7 +67,7 @@ double unsupported_share(const Trajectories& logged, std::span<const float> prob
     const int64_t first = logged.starts[episode];
     for (int64_t row = first; row < logged.starts[episode + 1]; ++row) {
       if (std::ranges::binary_search(untried, policy[row]) ||
-          probabilities[row * logged.action_count + policy[row]] < kLeastProbability) {
+          probabilities[row * logged.action_count + policy[row]] < least_probability(logged.rows())) {
         sum += std::pow(discount, row - first);
         break;
       }

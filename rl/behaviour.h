@@ -33,8 +33,8 @@ std::vector<uint8_t> supported_actions(std::span<const float> probabilities, int
                                        std::span<const int32_t> untried = {});
 
 // The share of episodes in which the policy takes an action that the data do not show in like states: one that was
-// never logged, or whose probability is under 0.1%. An episode counts with the discount of the first such step.
-// `policy` holds the policy's action at each row.
+// never logged, or whose probability is under 0.1%, or up to 5% in a small log. An episode counts with the discount of
+// the first such step. `policy` holds the policy's action at each row.
 double unsupported_share(const Trajectories& logged, std::span<const float> probabilities,
                          std::span<const int32_t> policy, double discount);
 std::string describe_lack_of_support(double share);

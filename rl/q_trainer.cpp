@@ -23,11 +23,9 @@ constexpr int64_t kMostStepsPerRecording = 50;
 constexpr int64_t kMostTableValues = int64_t{1} << 26;
 constexpr uint64_t kBatchStream = uint64_t{1} << 32;  // Past the streams of the members' initial weights.
 
-// A power of two, so that scaling by it loses nothing.
 float reward_unit_of(const QTraining& settings, const Trajectories& trajectories) {
   if (!settings.scale_rewards || settings.method == Method::cloning) return 1;
-  const double exponent = std::round(std::log2(typical_return(trajectories, settings.discount)));
-  return static_cast<float>(std::exp2(std::clamp(exponent, -100.0, 100.0)));
+  return static_cast<float>(return_unit(trajectories, settings.discount));
 }
 
 std::vector<float> gap_weights(const QTraining& settings, int members) {

@@ -137,4 +137,8 @@ double typical_return(const Trajectories& trajectories, double discount) {
   return squares == 0 ? 1 : std::sqrt(squares / static_cast<double>(trajectories.rows()));
 }
 
+double return_unit(const Trajectories& trajectories, double discount) {
+  return std::exp2(std::clamp(std::round(std::log2(typical_return(trajectories, discount))), -100.0, 100.0));
+}
+
 }  // namespace titrate::rl

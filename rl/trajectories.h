@@ -71,5 +71,7 @@ EpisodeSplit split_episodes(const Trajectories& trajectories, uint64_t seed);
 
 // The root mean square, over rows, of the discounted rewards logged from there on; 1 if they are all 0.
 double typical_return(const Trajectories& trajectories, double discount);
+// The power of two nearest to it, so that scaling by it loses nothing.
+double return_unit(const Trajectories& trajectories, double discount);
 
 }  // namespace titrate::rl

@@ -122,7 +122,8 @@ class Check : public Command {
     fmt::print("\n{}", data::describe_flow("Patient flow of the nutrition study", std::ssize(survey.record.stays),
                                            nutrition::select_cohort(survey.record, {}).flow));
     const steroids::Inputs inputs(steroids::default_candidates(), survey.record.variables, {});
-    const steroids::Site site = steroids::complete_site(record_, std::move(survey.record), inputs);
+    const steroids::Site site =
+        steroids::complete_site(record_, std::move(survey.record), inputs, /*refuse_unit_mistakes=*/false);
     fmt::print("\n{}", data::describe_flow("Patient flow of the steroid study", std::ssize(site.courses),
                                            steroids::flow_of(site.courses, inputs.protocol())));
   }

@@ -15,7 +15,9 @@ using data::kInstant;
 
 constexpr double kLeastInfusionHours = 2;
 constexpr double kLongestInjectionHours = 0.1;
-constexpr double kSameDoseHours = 1;  // Tablets and vials of one dose are charted within this.
+constexpr double kCutOffHours = 0.25;
+constexpr double kDisconnectionHours = 1;  // A line is stopped some time before the patient leaves.
+constexpr double kSameDoseHours = 1;       // Tablets and vials of one dose are charted within this.
 constexpr std::array<double, 7> kIntervals = {2, 3, 4, 6, 8, 12, 24};
 constexpr double kRateError = 0.01;
 constexpr double kLongestIntervalHours = 27;
@@ -29,7 +31,7 @@ struct Window {
 // A short span that the end of the stay cut off was an infusion too.
 bool is_infusion(const Event& event, double cut) {
   const double hours = event.end() - event.hours;
-  return hours >= kLeastInfusionHours || (hours > kLongestInjectionHours && std::abs(event.end() - cut) < kInstant);
+  return hours >= kLeastInfusionHours || (hours > kLongestInjectionHours && std::abs(event.end() - cut) < kCutOffHours);
 }
 
 double given_between(std::vector<Event> events, double begin, double end) {
@@ -39,20 +41,26 @@ double given_between(std::vector<Event> events, double begin, double end) {
   return std::isnan(sum.value) ? 0 : sum.value;
 }
 
-// Those that still run at the cut go on at their rate.
+// Those that ran last go on at their rate, unless they had been stopped well before the cut.
 double rest_of_infusions(std::span<const Event> events, const Window& window) {
+  const auto stop_of = [&](const Event& event) {
+    return is_infusion(event, window.cut) && event.hours < window.cut ? std::min(event.end(), window.cut) : -HUGE_VAL;
+  };
+  const double stop = stop_of(std::ranges::max(events, {}, stop_of));
+  if (stop < window.cut - kDisconnectionHours) return 0;
   double rest = 0;
   for (const Event& event : events) {
-    if (!is_infusion(event, window.cut) || event.hours >= window.cut || event.end() < window.cut - kInstant) continue;
-    rest += event.value / (event.end() - event.hours) * (window.end - window.cut);
+    if (stop_of(event) < stop - kInstant) continue;
+    rest += event.value / (event.end() - event.hours) * (window.end - std::max(stop, window.begin));
   }
   return rest;
 }
 
+// Those before the cut. Only survivors have later ones, so those must not count even as evidence of a pattern.
 std::vector<Event> single_doses(std::span<const Event> events, double cut) {
   std::vector<Event> doses;
   for (const Event& event : events) {
-    if (is_infusion(event, cut) || event.value == 0) continue;
+    if (event.hours >= cut || is_infusion(event, cut) || event.value == 0) continue;
     if (!doses.empty() && event.hours - doses.back().hours < kSameDoseHours) {
       doses.back().value += event.value;
     } else {
@@ -64,19 +72,17 @@ std::vector<Event> single_doses(std::span<const Event> events, double cut) {
 
 // The usual interval nearest to the gap before dose `later`; none if there is no dose in the day before it.
 std::optional<double> gap_before(std::span<const Event> doses, size_t later) {
-  if (later == 0 || later >= doses.size()) return std::nullopt;
+  if (later == 0) return std::nullopt;
   const double gap = doses[later].hours - doses[later - 1].hours;
   if (gap > kLongestIntervalHours) return std::nullopt;
   return std::ranges::min(kIntervals, {}, [&](double usual) { return std::abs(std::log(gap / usual)); });
 }
 
-// The gap from the dose before, if that was alike or kept the same rhythm; or else the gap to a like dose that was
-// ordered after. A lone dose has its drug's usual interval.
+// The gap from the dose before, if that was alike or kept the same rhythm. A lone dose has its drug's usual interval.
 double interval_at(std::span<const Event> doses, size_t last, std::string_view drug) {
-  const auto is_alike = [&](size_t other) { return std::abs(doses[other].value - doses[last].value) < 1e-6; };
-  const std::optional<double> before = gap_before(doses, last);
-  if (before && (is_alike(last - 1) || before == gap_before(doses, last - 1))) return *before;
-  if (const std::optional<double> after = gap_before(doses, last + 1); after && is_alike(last + 1)) return *after;
+  const std::optional<double> gap = gap_before(doses, last);
+  if (gap && (std::abs(doses[last - 1].value - doses[last].value) < 1e-6 || gap == gap_before(doses, last - 1)))
+    return *gap;
   if (!drug.starts_with("hydrocortisone") || doses[last].value > 125) return kDayHours;
   return doses[last].value < 100 ? 6 : 8;
 }
@@ -84,19 +90,15 @@ double interval_at(std::span<const Event> doses, size_t last, std::string_view d
 // The regimen is in force unless a dose is overdue.
 double rest_of_doses(std::span<const Event> events, std::string_view drug, const Window& window) {
   const std::vector<Event> doses = single_doses(events, window.cut);
-  const auto count_before = [&](double hours) -> size_t {
-    return std::ranges::lower_bound(doses, hours, {}, &Event::hours) - doses.begin();
-  };
-  const size_t given = count_before(window.cut);
-  if (given == 0) return 0;
-  const Event& last = doses[given - 1];
-  if (last.hours < 0 && !gap_before(doses, given - 1)) return 0;  // One dose on the way in is no regimen.
-  const double interval = interval_at(doses, given - 1, drug);
+  if (doses.empty()) return 0;
+  const Event& last = doses.back();
+  if (last.hours < 0 && !gap_before(doses, doses.size() - 1)) return 0;  // One dose on the way in is no regimen.
+  const double interval = interval_at(doses, doses.size() - 1, drug);
   if (window.cut > last.hours + interval + std::min(2.0, interval / 4)) return 0;
   const double due = std::ceil((window.end - kInstant - last.hours) / interval) - 1;
   // A dose that was charted a little early must not add one to the step.
-  const auto since_begin = std::span(doses).first(given).subspan(count_before(window.begin));
-  const auto alike = static_cast<double>(std::ranges::count(since_begin, last.value, &Event::value));
+  const auto alike = static_cast<double>(std::ranges::count_if(
+      doses, [&](const Event& dose) { return dose.hours >= window.begin && dose.value == last.value; }));
   const double count = std::min(due, std::ceil((window.end - window.begin) / interval) - alike);
   return count > 0 ? count * last.value : 0;
 }

@@ -24,7 +24,8 @@ Site read_site(const std::filesystem::path& folder, const Inputs& inputs) {
   return complete_site(folder, data::read_record(folder, {inputs.variables(), screening_variables()}), inputs);
 }
 
-Site complete_site(const std::filesystem::path& folder, data::Record record, const Inputs& inputs) {
+Site complete_site(const std::filesystem::path& folder, data::Record record, const Inputs& inputs,
+                   bool refuse_unit_mistakes) {
   Site site{folder, std::move(record)};
   std::vector<data::Stay>& stays = site.record.stays;
   site.courses.resize(stays.size());
@@ -38,8 +39,8 @@ Site complete_site(const std::filesystem::path& folder, data::Record record, con
   for (const int32_t s : site.members()) screened[stays[s].id] = &site.courses[s];
   if (screened.empty()) return site;
   const auto is_screened = [&](const data::Stay& stay) { return screened.contains(stay.id); };
-  const data::Record whole = data::read_record(
-      folder, {inputs.variables(), inputs.record_variables(), is_screened, /*refuse_unit_mistakes=*/false});
+  const data::Record whole =
+      data::read_record(folder, {inputs.variables(), inputs.record_variables(), is_screened, refuse_unit_mistakes});
   const auto describe_stay = [&](int64_t s, int /*thread*/) {
     add_states(whole.stays[s], inputs, *screened.at(whole.stays[s].id));
   };

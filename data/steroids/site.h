@@ -25,8 +25,9 @@ struct Site {
 
 Site read_site(const std::filesystem::path& folder, const Inputs& inputs);
 
-// The second half of that, for a `record` that has the screening_variables(). It is not checked for unit mistakes.
-Site complete_site(const std::filesystem::path& folder, data::Record record, const Inputs& inputs);
+// The second half of that, for a `record` that has the screening_variables().
+Site complete_site(const std::filesystem::path& folder, data::Record record, const Inputs& inputs,
+                   bool refuse_unit_mistakes = true);
 
 // Leaves out of the external cohort each stay that the development record has too.
 void exclude_copies(Site& external, const Site& development);

@@ -120,6 +120,7 @@ model::Json SteroidModel::evaluate_record(const std::filesystem::path& record, c
   return model::evaluate_policy(table, actions(rows, predict(rows)),
                                 {.discount = parts_.policy->parts().gamma, .most_steps = protocol.most_steps()},
                                 context)
+      .set("adjusted_for", features())
       .merge(model::describe_record(site.record, flow_of(site.courses, protocol)));
 }
 

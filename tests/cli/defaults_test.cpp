@@ -53,6 +53,21 @@ TEST_F(Defaults, APolicysValueIsWithheldWhereTheDataDoNotShowItsActions) {
   EXPECT_TRUE(run("predict values elsewhere.csv --out q.csv").err.contains("guesses"));
 }
 
+// The action is inert, but was logged more often at the codes that pay.
+TEST_F(Defaults, APolicysValueIsAdjustedForCodesAndForFurtherColumns) {
+  write_rows("ones.csv", "id,step,x,action,reward", 20, [&](int row) { return fmt::format("{},0,0,1,1", row); });
+  succeed("train cql ones.csv --steps 10 --out policy");
+  write_rows("t.csv", "id,step,x,code,action,reward", 2000, [&](int row) {
+    const int pays = 0x9a65 >> row % 16 & 1;
+    return fmt::format("{},0,0,{},{},{}", row, row % 16, event(pays == 1 ? 0.8 : 0.2), pays);
+  });
+  const model::Json naive = succeed_with_json("evaluate policy t.csv");
+  EXPECT_GT(model::Field(naive, "")["difference"]["value"].number(), 0.2);
+  EXPECT_EQ(model::Field(naive, "")["adjusted_for"].names(), std::vector<std::string>{"x"});
+  const model::Json adjusted = succeed_with_json("evaluate policy t.csv --adjust code,X");
+  EXPECT_NEAR(model::Field(adjusted, "")["difference"]["value"].number(), 0, 0.002);
+}
+
 TEST_F(Defaults, AnActionThatWasNeverLoggedIsNeverChosen) {
   write_rows("t.csv", "id,step,x,action,reward", 200,
              [&](int row) { return fmt::format("{},0,{},{},{}", row, random.normal(), 2 * (row % 2), row % 2 - 5); });

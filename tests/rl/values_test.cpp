@@ -214,6 +214,25 @@ TEST(Importance, ADisagreementForbidsAVerdictButLeavesTheEstimate) {
   EXPECT_EQ(found.verdict, Verdict::cannot_tell);
 }
 
+TEST(Verdict, DoesNotDependOnRoundingOrOnTheRewardsUnit) {
+  const Log constant = Log(1, 2).add(150, {{kA, 0, 0.7F}}).add(150, {{kA, 1, 0.7F}});
+  EXPECT_EQ(constant.value_of({1}).verdict, Verdict::cannot_tell);
+  const Log large = Log(2, 2).add(150, {{kA, 0, 1e5}, {kB, 0, 1e5}}).add(150, {{kA, 1, 2e5}, {kB, 0, 1e5}});
+  EXPECT_EQ(large.value_of({1, 0}).verdict, Verdict::gain);
+}
+
+TEST(Verdict, ClaimsNoPowerWhereNothingElseWasTried) {
+  const PolicyValue found = Log(1, 2).add(60, {{kA, 0, 1}}).add(40, {{kA, 0, -1}}).value_of({0});
+  EXPECT_EQ(found.verdict, Verdict::cannot_tell);
+  EXPECT_TRUE(std::isnan(found.smallest_detectable));
+}
+
+TEST(Support, ASmallLogShowsWhereAnActionWasNeverTried) {
+  Log log(3, 2);
+  for (const int state : {kA, kB}) log.add(60, {{state, 0, 0}}).add(60, {{state, 1, 1}});
+  EXPECT_NEAR(log.add(60, {{kC, 0, 0}}).value_of({1, 1, 1}).unsupported, 0.2, 1e-9);
+}
+
 TEST(Support, KeepsTheLikeliestActionAndThoseNearIt) {
   EXPECT_EQ(supported_actions(std::vector{0.9F, 0.06F, 0.04F}, 3, 0.05F), (std::vector<uint8_t>{1, 1, 0}));
   EXPECT_EQ(supported_actions(std::vector{0.5F, 0.3F, 0.2F}, 3, 1), (std::vector<uint8_t>{1, 1, 0}));

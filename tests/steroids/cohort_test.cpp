@@ -120,6 +120,9 @@ TEST_F(Cohort, AStepThatIsCutShortTakesTheRegimenInForce) {
   add("stopped", every(6, "hydrocortisone,50", 5, 20), "40,1");
   add("first dose", {"5,hydrocortisone,50"}, "7,1");
   add("begun late", {"17,hydrocortisone,50"}, "20,1");
+  add("disconnected", {"4,hydrocortisone,50,10"}, "10.5,1");
+  add("two bags", {"4,hydrocortisone,50,10", "10,hydrocortisone,50,16"}, "10.5,1");
+  add("survivor", {"5,methylprednisolone,40", "17,methylprednisolone,40"}, "9,0");
   add("rounded", {"4,hydrocortisone,16.7,6"}, "6,1");
   add("on the way in", {"-2,prednisone,40"}, "10,1");
   add("on the ward", {"20,prednisone,40"}, "10,0");
@@ -136,7 +139,9 @@ TEST_F(Cohort, AStepThatIsCutShortTakesTheRegimenInForce) {
   EXPECT_THAT(column("stopped", "action"), ElementsAre(3, 0));
   EXPECT_THAT(column("first dose", "action"), ElementsAre(4));
   EXPECT_THAT(column("begun late", "action"), ElementsAre(2));  // As for a patient who stayed: at hours 17 and 23.
-  EXPECT_THAT(column("rounded", "action"), ElementsAre(4));
+  for (const char* id : {"rounded", "disconnected", "two bags", "survivor"}) {
+    EXPECT_THAT(column(id, "action"), ElementsAre(4)) << id;
+  }
   EXPECT_THAT(column("on the way in", "action"), ElementsAre(0));
   EXPECT_THAT(column("on the ward", "action"), ElementsAre(0));
   EXPECT_THAT(column("charted early", "action"), ElementsAre(4));

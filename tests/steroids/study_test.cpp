@@ -162,6 +162,15 @@ TEST_F(Study, WrongSettingsAreRefusedByName) {
   EXPECT_THAT(succeed("check a"), HasSubstr("Patient flow of the steroid study"));
 }
 
+TEST_F(Study, AStateVariableInTheWrongUnitIsRefused) {
+  copy_changed("molar", [](data::Record& record) {
+    for (data::Stay& stay : record.stays) {
+      for (data::Event& event : stay.events) event.value /= event.variable == data::built_in("glucose") ? 18 : 1;
+    }
+  });
+  expect_refusal("steroids --data molar --cohort-only --out run", {"glucose"});
+}
+
 TEST_F(Study, TheOpenDemosAreTooSmallToTell) {
   const char* data = std::getenv("TITRATE_DATA");
   if (data == nullptr || !std::filesystem::exists(fmt::format("{}/eicu-crd-demo-2.0.1", data))) {

@@ -14,7 +14,7 @@ Text answer(const Node& found) {
   if (verdict == "gain") text = Text::strong("The policy would probably have saved lives.");
   if (verdict == "loss") text = Text::strong("The policy would probably have cost lives.");
   if (verdict == "cannot tell") text = fill("{}: {}.", {Text::strong("These data cannot tell"), Text(found["reason"])});
-  if (gain["low"].is_null()) return text;
+  if (found["smallest_detectable_points"].is_null()) return text;
   return text += fill(
              " Its estimated gain in survival is {} points (95% interval {} to {}; {} patients). The smallest "
              "difference that these data could reliably show is {} points.",
