@@ -24,7 +24,7 @@ JOBS = {
     "large-batch": (f"{TRAIN} --preset paper --batch {SEQUENCES} --epochs", 1, 9, f"a step of {SEQUENCES} sequences"),
     "small-batch": (f"{TRAIN} --preset paper --batch 12 --epochs", 1, 4, "an epoch in steps of 12 sequences"),
     "members": (f"{TRAIN} --ensemble 4 --epochs", 1, 21, "an epoch of four networks"),
-    "refits": (f"{STUDY} --refits", 20, 2020, "a refit of every value in the steroid study"),
+    "refits": (f"{STUDY} --refits", 20, 220, "a refit of every value in the steroid study"),
     "explain": ("explain explained few.csv --out reasons.csv --samples", 200, 1200, "a coalition of 16 sequences"),
 }
 WITHOUT_TARGET = {"small-batch"}
