@@ -88,6 +88,7 @@ PackedLesson pack(const Lesson& lesson) {
 
 Lesson unpack(const PackedLesson& packed, const model::DeviceOpener& device) {
   std::vector<SteroidModel> policies;
+  policies.reserve(packed.second.size());
   for (const model::PackedModel& policy : packed.second) {
     policies.push_back(dynamic_cast<const SteroidModel&>(*model::unpack_model(policy, device)));
   }
