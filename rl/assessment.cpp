@@ -21,6 +21,9 @@ constexpr float kMostFqeWeight = 50;
 constexpr float kLeastProbability = 1e-6F;
 constexpr double kBoundsSlack = 0.01;  // In the return_unit, like the next.
 constexpr double kRounding = 1e-4;
+// A difference rests on the episodes that left the policy. With few of them the networks stop early and adjust for
+// little, and no refit can show that.
+constexpr int64_t kDeparturesAnInput = 5;
 constexpr int64_t kLeastFeatures = 6;
 constexpr int64_t kRowsAFeature = 60;
 constexpr double kMostLostRefits = 0.1;
@@ -95,10 +98,12 @@ Assessor::Assessor(const tensor::Device& device, const Trajectories& logged, std
                    const AssessmentSettings& settings, std::FILE* progress)
     : Assessor(fit_networks(device, logged, main_policy, settings, progress), settings) {}
 
-Assessor::Assessor(Trajectories featured, std::vector<float> probabilities, const AssessmentSettings& settings)
+Assessor::Assessor(Trajectories featured, std::vector<float> probabilities, int adjusted,
+                   const AssessmentSettings& settings)
     : settings_(settings),
       featured_(std::move(featured)),
       probabilities_(std::move(probabilities)),
+      adjusted_(adjusted),
       draws_(featured_.episodes(), settings.refits, settings.seed, settings.stage.ranks()),
       unit_(return_unit(featured_, settings.discount)),
       bounds_(return_bounds(featured_, settings.discount, settings.most_steps)) {
@@ -121,7 +126,7 @@ Assessor Assessor::among(std::span<const int32_t> episodes) const {
     part.states[at] = part.states[at / width * part.inputs + at % width];
   part.states.resize(part.rows() * width);
   part.inputs = static_cast<int>(width);
-  return {std::move(part), featured_.pick(std::span(probabilities_), episodes), settings_};
+  return {std::move(part), featured_.pick(std::span(probabilities_), episodes), adjusted_, settings_};
 }
 
 Estimate Assessor::screen_fqe(ByDraw& values) const {
@@ -196,6 +201,8 @@ void Assessor::judge(PolicyValue& value) const {
     value.smallest_detectable = stats::kUndefined;
   } else if (value.fqe_sample_size < kLeastEffectiveSize) {
     value.reason = "too few episodes show what the policy would do";
+  } else if (featured_.episodes() - value.followers < kDeparturesAnInput * adjusted_) {
+    value.reason = "too few episodes depart from the policy to adjust for what drove those choices";
   } else if (logged_.fqe_matches_observed.outcome == kFailed) {
     value.reason = "FQE of the logged behaviour does not match its observed return";
   } else if (value.wis_matches_fqe.outcome == kFailed || value.doubly_robust_matches_fqe.outcome == kFailed) {

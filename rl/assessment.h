@@ -94,7 +94,7 @@ class Assessor {
   PolicyValue assess(std::span<const int32_t> policy) const;
 
  private:
-  Assessor(Trajectories featured, std::vector<float> probabilities, const AssessmentSettings& settings);
+  Assessor(Trajectories featured, std::vector<float> probabilities, int adjusted, const AssessmentSettings& settings);
   Assessor(std::pair<Trajectories, std::vector<float>> fitted, const AssessmentSettings& settings)
       : Assessor(std::move(fitted.first), std::move(fitted.second), settings) {}
 
@@ -105,6 +105,7 @@ class Assessor {
   AssessmentSettings settings_;
   Trajectories featured_;
   std::vector<float> probabilities_;
+  int adjusted_;  // The inputs of a logged state.
   Draws draws_;
   double unit_;
   ReturnBounds bounds_;

@@ -85,7 +85,7 @@ TEST_F(Refusals, OfDamagedWeights) {
 }
 
 TEST_F(Refusals, OfADamagedManifest) {
-  expect_edit_refused("m", R"("format_version": 1)", R"("format_version": 2)", "newer titrate");
+  expect_edit_refused("m", R"("format_version": 2)", R"("format_version": 3)", "newer titrate");
   expect_edit_refused("m", R"("kind": "transformer")", R"("kind": "forest")", "kind is 'forest'");
   expect_edit_refused("m", R"("centers")", R"("centres")", "members[0].preprocessing.centers is missing");
   expect_edit_refused("m", R"("centers": [)", R"("centers": [1,)", "must hold 2 numbers, not 3");

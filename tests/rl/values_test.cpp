@@ -221,6 +221,14 @@ TEST(Verdict, DoesNotDependOnRoundingOrOnTheRewardsUnit) {
   EXPECT_EQ(large.value_of({1, 0}).verdict, Verdict::gain);
 }
 
+TEST(Verdict, NeedsEnoughDeparturesToAdjustForEachInput) {
+  const auto verdict = [](int inputs) {
+    return Log(inputs, 2).add(140, {{kA, 0, 1}}).add(40, {{kA, 1, -1}}).assess(std::vector<int32_t>(180, 0)).verdict;
+  };
+  EXPECT_EQ(verdict(8), Verdict::gain);
+  EXPECT_EQ(verdict(9), Verdict::cannot_tell);
+}
+
 TEST(Verdict, ClaimsNoPowerWhereNothingElseWasTried) {
   const PolicyValue found = Log(1, 2).add(60, {{kA, 0, 1}}).add(40, {{kA, 0, -1}}).value_of({0});
   EXPECT_EQ(found.verdict, Verdict::cannot_tell);

@@ -1,4 +1,4 @@
-"""Times two ranks of one thread against one rank of one thread: scale.py PROGRAM [JOB ...].
+"""Times two ranks of one thread against one rank of one thread: ranks.py PROGRAM [JOB ...].
 
 A job's time is the difference between a long and a short run, so that starting MPI and reading the table cancel. It
 needs two idle cores and Open MPI. Exits 1 if a ratio is under the target.
