@@ -96,7 +96,7 @@ Estimate paired_difference(ByDraw first, const ByDraw& second) {
 
 Assessor::Assessor(const tensor::Device& device, const Trajectories& logged, std::span<const int32_t> main_policy,
                    const AssessmentSettings& settings, std::FILE* progress)
-    : Assessor(fit_networks(device, logged, main_policy, settings, progress), settings) {}
+    : Assessor(fit_networks(device, logged, main_policy, settings, progress), logged.inputs, settings) {}
 
 Assessor::Assessor(Trajectories featured, std::vector<float> probabilities, int adjusted,
                    const AssessmentSettings& settings)

@@ -95,8 +95,8 @@ class Assessor {
 
  private:
   Assessor(Trajectories featured, std::vector<float> probabilities, int adjusted, const AssessmentSettings& settings);
-  Assessor(std::pair<Trajectories, std::vector<float>> fitted, const AssessmentSettings& settings)
-      : Assessor(std::move(fitted.first), std::move(fitted.second), settings) {}
+  Assessor(std::pair<Trajectories, std::vector<float>> fitted, int adjusted, const AssessmentSettings& settings)
+      : Assessor(std::move(fitted.first), std::move(fitted.second), adjusted, settings) {}
 
   // Sets what is impossible to NaN, and says why if the sample's own value is.
   stats::Estimate screen_fqe(std::vector<double>& values) const;
