@@ -91,7 +91,15 @@ std::pair<Trajectories, std::vector<float>> fit_networks(const tensor::Device& d
 
 Estimate paired_difference(ByDraw first, const ByDraw& second) {
   std::ranges::transform(first, second, first.begin(), std::minus());
-  return interval_of(first, "one of the two values was withheld");
+  Estimate found = interval_of(first, "one of the two values was withheld");
+  if (std::isnan(found.low)) return found;
+  // A least-squares fixed point is biased in a small sample. The refits lie off the estimate as it lies off the truth,
+  // so their percentiles would hold that bias twice.
+  std::erase_if(first, [](double draw) { return std::isnan(draw); });
+  const double bias = std::accumulate(first.begin() + 1, first.end(), 0.0) / (std::ssize(first) - 1) - found.value;
+  found.low = std::min(found.low - 2 * bias, found.value);
+  found.high = std::max(found.high - 2 * bias, found.value);
+  return found;
 }
 
 Assessor::Assessor(const tensor::Device& device, const Trajectories& logged, std::span<const int32_t> main_policy,

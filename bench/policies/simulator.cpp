@@ -15,6 +15,7 @@ using namespace steroids;
 
 constexpr int kSimulatedStays = 3500;  // Enough to leave a whole cohort.
 constexpr int kRolledOutStays = 20000;
+constexpr uint64_t kLearningSeeds = 1000;
 constexpr uint64_t kRolloutSeeds = 1'000'000;
 
 Site fresh_cohort(const World& world) {
@@ -27,7 +28,7 @@ Site fresh_cohort(const World& world) {
 int count_claims(const Trials& trials, const std::string& name, int count, double effect, double confounding) {
   const auto outcomes = trials.run(name, count, [&](uint64_t seed) {
     const Settings settings{.cql = {.steps = 3000, .alpha = 1, .validation = 0}};
-    const Site site = fresh_cohort({.effect = effect, .confounding = confounding, .seed = seed});
+    const Site site = fresh_cohort({.effect = effect, .confounding = confounding, .seed = kLearningSeeds + seed});
     Advice advice;
     for (const Fold& fold : make_folds(site, settings, seed)) {
       advice.add(site, fold.held_out, learn(site, fold.training, settings, std::array{Reward()}, {.seed = seed}));

@@ -83,6 +83,7 @@ double interval_at(std::span<const Event> doses, size_t last, std::string_view d
   const std::optional<double> gap = gap_before(doses, last);
   if (gap && (std::abs(doses[last - 1].value - doses[last].value) < 1e-6 || gap == gap_before(doses, last - 1)))
     return *gap;
+  if (drug == "methylprednisolone" && doses[last].value < 100) return 12;
   if (!drug.starts_with("hydrocortisone") || doses[last].value > 125) return kDayHours;
   return doses[last].value < 100 ? 6 : 8;
 }

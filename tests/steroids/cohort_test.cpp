@@ -122,7 +122,7 @@ TEST_F(Cohort, AStepThatIsCutShortTakesTheRegimenInForce) {
   add("begun late", {"17,hydrocortisone,50"}, "20,1");
   add("disconnected", {"4,hydrocortisone,50,10"}, "10.5,1");
   add("two bags", {"4,hydrocortisone,50,10", "10,hydrocortisone,50,16"}, "10.5,1");
-  add("survivor", {"5,methylprednisolone,40", "17,methylprednisolone,40"}, "9,0");
+  add("survivor", {"5,hydrocortisone,50", "17,hydrocortisone,50"}, "9,0");
   add("rounded", {"4,hydrocortisone,16.7,6"}, "6,1");
   add("on the way in", {"-2,prednisone,40"}, "10,1");
   add("on the ward", {"20,prednisone,40"}, "10,0");
