@@ -202,6 +202,8 @@ class SteroidReport(ReportTest):
         self.run_program(f"titrate simulate steroids --stays {external} --site b --out b")
         stays_path = self.folder / "a" / "stays.csv"
         listed = read_rows(stays_path)
+        for n, stay in enumerate(listed):  # Values that no aggregate has by chance, as a share can be a lactate.
+            stay["weight_kg"] = f"{float(stay['weight_kg']) + 0.0137 + n * 1e-4:.4f}"
         with open(stays_path, "w", encoding="utf-8", newline="") as file:
             writer = csv.DictWriter(file, [*listed[0], "ward"])
             writer.writeheader()
@@ -213,7 +215,7 @@ class SteroidReport(ReportTest):
         everyone = listed + read_rows(self.folder / "b" / "stays.csv")
         ids = [stay[key] for stay in everyone for key in ("stay_id", "patient_id")]
         states = read_rows(report.folder / "trajectories.csv")
-        report.check_privacy(ids, [row[name] for row in states for name in ("pt", "lactate", "iv_fluid") if row[name]])
+        report.check_privacy(ids, [row[name] for row in states for name in ("weight", "iv_fluid") if row[name]])
         self.assertTrue(set(report.read("patients.html")["text"].split()) & set(ids))
         self.assertIn("No hidden confounding", report.page["text"])
         return report
